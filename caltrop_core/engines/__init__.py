@@ -1,0 +1,1 @@
+"""Chat requests in, replies out."""

@@ -1,0 +1,9 @@
+"""Errors whose message is meant for the user, and shown without a traceback."""
+
+
+class CaltropError(Exception):
+    """The work could not be done. Commands exit with status 1."""
+
+
+class InputError(CaltropError):
+    """Something that the user gave is wrong; the message names the cause and the fix. Exit status 2."""
