@@ -1,0 +1,1 @@
+"""The parts of a reply: reasoning, prose and code."""
