@@ -1,0 +1,38 @@
+"""The parts of an OpenAI chat completion that we read. LiteLLM gives every provider's reply this form."""
+
+from pydantic import AliasChoices, BaseModel, Field, NonNegativeInt
+
+from caltrop_core.engines.chat import Status
+
+
+class Said(BaseModel):
+    content: str | None = None
+    refusal: str | None = None
+    reasoning: str | None = Field(None, validation_alias=AliasChoices("reasoning_content", "reasoning"))
+
+
+class Choice(BaseModel):
+    message: Said = Said()
+    finish_reason: str | None = None
+
+    @property
+    def text(self) -> str:
+        return self.message.content or self.message.refusal or ""
+
+    @property
+    def status(self) -> Status:
+        if self.message.refusal or self.finish_reason in ("content_filter", "refusal"):
+            return Status.REFUSED
+        if self.finish_reason == "length":
+            return Status.TRUNCATED
+        return Status.OK if self.text.strip() else Status.EMPTY
+
+
+class Usage(BaseModel):
+    prompt_tokens: NonNegativeInt | None = None
+    completion_tokens: NonNegativeInt | None = None
+
+
+class Completion(BaseModel):
+    choices: list[Choice] = Field(min_length=1)
+    usage: Usage | None = None
