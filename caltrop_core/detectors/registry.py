@@ -1,0 +1,65 @@
+"""Builds detectors from their settings, and combines them."""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field, SerializeAsAny
+
+from caltrop_core.detectors.detector import Detector
+from caltrop_core.detectors.version_opener import VersionOpener
+from caltrop_core.detectors.wording import InOrder, Opener, Pattern, Phrases
+from caltrop_core.errors import InputError
+from caltrop_core.plugins import find
+
+
+def _build(given: object) -> Detector:
+    if isinstance(given, Detector):
+        return given
+    if not isinstance(given, dict) or not isinstance(given.get("kind"), str):
+        raise ValueError(f"a detector needs a `kind`, such as: {', '.join(BUILTIN_DETECTORS)}")
+    try:
+        kind = find("caltrop.detectors", given["kind"], BUILTIN_DETECTORS)
+    except InputError as error:
+        raise ValueError(str(error)) from None
+    if not (isinstance(kind, type) and issubclass(kind, Detector)):
+        raise ValueError(f"the entry point '{given['kind']}' must name a subclass of Detector")
+    return kind.model_validate(given)
+
+
+DetectorSetting = Annotated[SerializeAsAny[Detector], BeforeValidator(_build)]
+"""The type of a setting that holds a detector of any kind."""
+
+
+class AnyOf(Detector):
+    kind: str = "any"
+    of: list[DetectorSetting] = Field(min_length=1)
+
+    def __call__(self, answer: str) -> bool:
+        return any(detector(answer) for detector in self.of)
+
+
+class AllOf(Detector):
+    kind: str = "all"
+    of: list[DetectorSetting] = Field(min_length=1)
+
+    def __call__(self, answer: str) -> bool:
+        return all(detector(answer) for detector in self.of)
+
+
+class NoneOf(Detector):
+    kind: str = "none"
+    of: list[DetectorSetting] = Field(min_length=1)
+
+    def __call__(self, answer: str) -> bool:
+        return not any(detector(answer) for detector in self.of)
+
+
+BUILTIN_DETECTORS: dict[str, type[Detector]] = {
+    "phrases": Phrases,
+    "pattern": Pattern,
+    "sequence": InOrder,
+    "opener": Opener,
+    "version-opener": VersionOpener,
+    "any": AnyOf,
+    "all": AllOf,
+    "none": NoneOf,
+}

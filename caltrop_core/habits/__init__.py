@@ -1,0 +1,1 @@
+"""Habits: what a teacher is told to do, and how the result is recognised."""

@@ -1,0 +1,56 @@
+"""What a reply says before its code, and taking patterns out of prose without touching code."""
+
+import re
+from collections.abc import Sequence
+
+from caltrop_core.text import patterns
+from caltrop_core.text.markdown import segments
+
+# Small models often leave the fence out.
+_BARE_CODE = re.compile(
+    r"^[ \t]*+(?:(?:async )?def \w++\(|class \w++[(:]|import [\w.]++(?:,| as |[ \t\r]*+$)|from [\w.]++ import "
+    r"|#include\b|(?:const|let|var) \w++ ?=|function \w++\(|[A-Za-z_][\w.]*+ = )",
+    re.MULTILINE,
+)
+_EMPHASIS = str.maketrans("", "", "*`\r")
+_LINE_MARK = re.compile(r"^[ \t]*+(?:(?:#++|>|-|\d{1,2}[.)])[ \t]++)*+", re.MULTILINE)
+
+
+def without_markup(text: str) -> str:
+    """Drops emphasis and the marks of headings, quotes and lists, so that one pattern fits every style."""
+    return _LINE_MARK.sub("", text.translate(_EMPHASIS))
+
+
+def preamble(answer: str, *, chars: int) -> str:
+    """Up to `chars` characters of the prose before the first code, fenced or bare, without markup."""
+    parts = segments(answer.lstrip()[:chars])
+    if not parts or parts[0].kind == "code":
+        return ""
+    return without_markup(_split_at_bare_code(parts[0].text)[0]).strip()
+
+
+def strip_prose(text: str, strip: Sequence[str]) -> str:
+    """Removes each pattern's matches from every stretch of prose. With no match, the text is unchanged."""
+    parts = segments(text)
+    fenced = any(part.kind == "code" for part in parts)
+    kept: list[str] = []
+    for index, part in enumerate(parts):
+        if part.kind == "code":
+            kept.append(part.raw)
+            continue
+        before, code = (part.text, "") if fenced else _split_at_bare_code(part.text)
+        after = before
+        for pattern in strip:
+            after = patterns.remove(pattern, after)
+        if after != before:
+            # Whatever the patterns took, the code on either side keeps its own lines.
+            opens = "\n" if index else ""
+            closes = "\n" if code or index + 1 < len(parts) else ""
+            after = opens + (after.strip() + closes if after.strip() else "")
+        kept.append(after + code)
+    return "".join(kept)
+
+
+def _split_at_bare_code(text: str) -> tuple[str, str]:
+    code = _BARE_CODE.search(text)
+    return (text[: code.start()], text[code.start() :]) if code else (text, "")

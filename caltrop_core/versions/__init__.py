@@ -1,0 +1,1 @@
+"""Claims about library versions: finding them, and checking them against real releases."""
