@@ -1,0 +1,53 @@
+"""Finds a benchmark by its name or its file."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+
+from caltrop_core.benchmarks.formats import read_problem
+from caltrop_core.benchmarks.problem import Problem
+from caltrop_core.errors import InputError
+from caltrop_core.plugins import find
+from caltrop_core.readers import read_records
+
+Benchmark = Callable[[], Iterable[Problem]]
+"""What an entry point in the group `caltrop.benchmarks` names."""
+
+SOURCES = {
+    "humaneval": "hf:openai/openai_humaneval::test",
+    "humaneval-plus": "hf:evalplus/humanevalplus::test",
+    "mbpp": "hf:google-research-datasets/mbpp:full:test",
+    "mbpp-sanitized": "hf:google-research-datasets/mbpp:sanitized:test",
+    "mbpp-plus": "hf:evalplus/mbppplus::test",
+    "algorithms": "builtin:algorithms",
+}
+
+
+def load_benchmark(name_or_file: str, *, relative_to: Path = Path()) -> list[Problem]:
+    """Loads a named benchmark, a file of problems or `hf:DATASET`. None of its code runs here."""
+    if any(mark in name_or_file for mark in "./:"):
+        problems = _read(name_or_file, relative_to)
+    else:
+        named: dict[str, Benchmark] = {
+            name: partial(_read, source, Path()) for name, source in SOURCES.items()
+        }
+        problems = list(find("caltrop.benchmarks", name_or_file, named)())
+    if not problems:
+        raise InputError(f"{name_or_file} holds no problems. Check that it is the right file.")
+    seen = set()
+    for problem in problems:
+        if problem.task_id in seen:
+            raise InputError(f"{name_or_file} has two problems named {problem.task_id!r}. Rename one.")
+        seen.add(problem.task_id)
+    return problems
+
+
+def _read(source: str, relative_to: Path) -> list[Problem]:
+    records = read_records(source, relative_to=relative_to)
+    problems = []
+    for index, row in enumerate(records.rows):
+        try:
+            problems.append(read_problem(row))
+        except InputError as error:
+            raise InputError(f"{records.where(index)}: {error}") from None
+    return problems
