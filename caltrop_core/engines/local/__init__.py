@@ -1,0 +1,1 @@
+"""The engine for Hugging Face models on the CPU or one GPU, with no server."""

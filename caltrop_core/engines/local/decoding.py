@@ -1,0 +1,103 @@
+"""Runs `transformers.generate` in short rounds, so that finished rows leave the batch."""
+
+import os
+import random
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers import DynamicCache, GenerationConfig, LogitsProcessorList, TopPLogitsWarper
+
+from caltrop_core.engines.chat import Sampling
+from caltrop_core.engines.local.int8 import exactly
+from caltrop_core.engines.local.shared_prefix import ATTENTION, shared_prefix_cache
+from caltrop_core.models.loading import with_cache
+
+ROUND_TOKENS = 6
+Processor = Callable[[Any, Any], Any]
+
+
+@dataclass
+class Row:
+    id: str
+    prompt: list[int]
+    draws: random.Random
+    written: list[int] = field(default_factory=list)
+    stopped: bool = False
+
+
+def _sampler(rows: Sequence[Row], sampling: Sampling) -> Processor:
+    """Each row draws from its own stream, so that its reply does not depend on its batch."""
+
+    def sample(tokens: Any, scores: Any) -> Tensor:
+        scores = scores / sampling.temperature
+        if sampling.top_p < 1:
+            scores = TopPLogitsWarper(sampling.top_p)(tokens, scores)
+        cumulative: Tensor = scores.softmax(-1).cumsum_(-1)
+        draws = cumulative.new_tensor([[1 - row.draws.random()] for row in rows]) * cumulative[:, -1:]
+        chosen = torch.searchsorted(cumulative, draws)
+        return cumulative.zero_().scatter_(1, chosen, 1.0)
+
+    return sample
+
+
+def _least_moved(kept: list[int]) -> list[int]:
+    """The kept rows, ordered so that the last ones fill the gaps and the others stay in place."""
+    staying = set(kept)
+    movers = (index for index in kept if index >= len(kept))
+    return [index if index in staying else next(movers) for index in range(len(kept))]
+
+
+def shared_length(model: Any, prompts: Sequence[list[int]]) -> int:
+    if model.config._attn_implementation != ATTENTION:
+        return 0
+    return len(os.path.commonprefix([prompt[:-1] for prompt in prompts]))  # noqa: RUF071
+
+
+@torch.inference_mode()
+def decode(
+    model: Any, rows: list[Row], sampling: Sampling, *, stops: list[int], processors: Sequence[Processor] = ()
+) -> Iterator[Row]:
+    """Yields each row as it ends."""
+    shared = shared_length(model, [row.prompt for row in rows])
+    width = max(len(row.prompt) for row in rows)
+    # Padding goes after the shared prefix, where it leaves the prefix the same for every row.
+    padded = [r.prompt[:shared] + [-1] * (width - len(r.prompt)) + r.prompt[shared:] for r in rows]
+    tokens = torch.tensor(padded, device=model.device)
+    mask = (tokens >= 0).long()
+    tokens[tokens < 0] = stops[0]
+
+    cache: Any = DynamicCache(config=model.config)
+    if shared:
+        with exactly(model):
+            model.base_model(tokens[:1, :shared], **with_cache(model, cache))
+        cache = shared_prefix_cache(cache, rows=len(rows), room=width - shared + sampling.max_tokens)
+    # The model's own generation settings (a repetition penalty, say) are not the study's.
+    model.generation_config = GenerationConfig(eos_token_id=stops, pad_token_id=stops[0])  # type: ignore[no-untyped-call]
+
+    while rows:
+        start = tokens.shape[1]
+        sampler = [_sampler(rows, sampling)] if sampling.temperature else []
+        tokens = model.generate(
+            input_ids=tokens,
+            attention_mask=mask,
+            logits_processor=LogitsProcessorList([*processors, *sampler]),
+            max_new_tokens=min(ROUND_TOKENS, sampling.max_tokens - (start - width)),
+            **with_cache(model, cache),
+        )
+        going_on = []
+        for index, (row, new) in enumerate(zip(rows, tokens[:, start:].tolist(), strict=True)):
+            end = next((place for place, token in enumerate(new) if token in stops), None)
+            row.written += new[:end]
+            row.stopped = end is not None
+            if row.stopped or len(row.written) == sampling.max_tokens:
+                yield row
+            else:
+                going_on.append(index)
+        mask = torch.nn.functional.pad(mask, (0, tokens.shape[1] - start), value=1)
+        order = _least_moved(going_on)
+        if 0 < len(order) < len(rows):
+            cache.batch_select_indices(torch.tensor(order, device=model.device))
+        rows, tokens, mask = [rows[index] for index in order], tokens[order], mask[order]

@@ -1,0 +1,134 @@
+"""The `local` engine."""
+
+import random
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import PeftModel
+
+from caltrop_core.engines.chat import Reply, Request, Sampling, Status
+from caltrop_core.engines.config import Precision
+from caltrop_core.engines.local import agreement, int8
+from caltrop_core.engines.local.decoding import Processor, Row, decode, shared_length
+from caltrop_core.engines.local.shared_prefix import ATTENTION
+from caltrop_core.errors import InputError
+from caltrop_core.models.checkpoint import Checkpoint
+from caltrop_core.models.loading import free_memory, has_plain_attention, load_weights
+from caltrop_core.models.renderer import Renderer
+
+CPU_ROWS, GPU_ROWS = 128, 512
+# Rows are given room for their longest possible reply, and most touch only a part of it.
+CPU_CACHE_BYTES, CPU_CACHE_BYTES_PER_PARAMETER = 3e9, 4
+
+
+class DisagreementError(InputError):
+    """The lossy model is not close enough to the exact one."""
+
+    def __init__(self, message: str, measured: agreement.Agreement | None = None) -> None:
+        super().__init__(message)
+        self.measured = measured
+
+
+class LocalEngine:
+    def __init__(self, checkpoint: Checkpoint, precision: Precision) -> None:
+        self.checkpoint, self.precision = checkpoint, precision
+        self.renderer = Renderer.load(checkpoint.location, **checkpoint.loading)
+        self.model = load_weights(checkpoint, precision)
+        if self.model.device.type == "cpu" and has_plain_attention(self.model):
+            self.model.set_attn_implementation(ATTENTION)
+        self.agreement = self._make_lossy() if precision in agreement.LIMITS else None
+
+    def _make_lossy(self) -> agreement.Agreement:
+        refusal = f"{self.checkpoint.location} cannot run in {self.precision}: {{}}. Set `precision: auto`."
+        if self.precision == "4bit":
+            exact = agreement.predictions(load_weights(self.checkpoint, "bfloat16", on="cpu"), self.renderer)
+        elif int8.can_quantise(self.model) and has_plain_attention(self.model):
+            exact = agreement.predictions(self.model, self.renderer)
+            int8.quantise(self.model, agreement.tokens_of(agreement.CALIBRATION, self.renderer))
+        else:
+            raise DisagreementError(refusal.format("its architecture or this CPU has no int8 path"))
+        measured = agreement.compare(exact, agreement.predictions(self.model, self.renderer))
+        if not measured.allows(self.precision):
+            gap = f"divergence {measured.divergence:.3f} nats, same token {measured.same_token:.0%}"
+            raise DisagreementError(refusal.format(f"it disagrees with the exact model ({gap})"), measured)
+        return measured
+
+    @contextmanager
+    def adapted(self, adapter: Path) -> Iterator[None]:
+        """Serves a student on the loaded base model, and leaves that model exactly as it was."""
+        tuned = PeftModel.from_pretrained(self.model, adapter)
+        try:
+            if self.precision != "float32":
+                # Merging would round away much of a small update.
+                yield
+                return
+            weights = [m.get_base_layer().weight for m in tuned.modules() if hasattr(m, "lora_A")]
+            originals = [weight.data for weight in weights]
+            try:
+                for weight in weights:
+                    weight.data = weight.data.clone()
+                tuned = tuned.merge_and_unload()
+                yield
+            finally:
+                for weight, original in zip(weights, originals, strict=True):
+                    weight.data = original
+        finally:
+            if isinstance(tuned, PeftModel):
+                tuned.unload()
+
+    def generate(
+        self,
+        requests: Sequence[Request],
+        sampling: Sampling,
+        keep: Callable[[Reply], None],
+        processors: Sequence[Processor] = (),
+    ) -> None:
+        rows = []
+        limit = self.checkpoint.context_length
+        for request in requests:
+            prompt = self.renderer.prompt(request.messages)
+            if limit and len(prompt) + sampling.max_tokens > limit:
+                error = f"{len(prompt)} prompt tokens and max_tokens {sampling.max_tokens} exceed the context of {limit}"
+                keep(Reply(request.id, "", Status.FAILED, error=error))
+            else:
+                rows.append(Row(request.id, prompt, random.Random(request.seed)))
+        rows.sort(key=lambda row: len(row.prompt), reverse=True)
+
+        clock = time.perf_counter()
+        while rows:
+            size = self._batch_size(rows, sampling)
+            batch, rows = rows[:size], rows[size:]
+            for row in decode(self.model, batch, sampling, stops=self.renderer.stops, processors=processors):
+                # Rows run together, so each is charged the time since the last one ended.
+                started, clock = clock, time.perf_counter()
+                keep(self._reply(row, seconds=clock - started))
+        free_memory()
+
+    def _batch_size(self, rows: list[Row], sampling: Sampling) -> int:
+        """As many of the longest rows as memory allows, in batches of even size."""
+        config: Any = self.model.config.get_text_config()
+        heads = getattr(config, "num_key_value_heads", None) or config.num_attention_heads
+        width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
+        cached = 2 * config.num_hidden_layers * heads * width * self.model.dtype.itemsize
+        longest = len(rows[0].prompt)
+        own = longest - shared_length(self.model, [row.prompt for row in rows[:CPU_ROWS]])
+        working = own * (64 * config.hidden_size + 12 * config.num_attention_heads * longest)
+        row_bytes = (own + sampling.max_tokens) * cached + working + 16 * config.vocab_size
+        if self.model.device.type == "cuda":
+            torch.cuda.empty_cache()
+            most, budget = GPU_ROWS, 0.6 * torch.cuda.mem_get_info()[0]
+        else:
+            most = CPU_ROWS
+            budget = max(CPU_CACHE_BYTES, CPU_CACHE_BYTES_PER_PARAMETER * self.checkpoint.parameters)
+        batches = -(-len(rows) // max(1, min(most, int(budget // row_bytes))))
+        return -(-len(rows) // batches)
+
+    def _reply(self, row: Row, *, seconds: float) -> Reply:
+        text = self.renderer.decode(row.written)
+        status = Status.TRUNCATED if not row.stopped else Status.OK if text.strip() else Status.EMPTY
+        tokens = {"prompt_tokens": len(row.prompt), "completion_tokens": len(row.written) + row.stopped}
+        return Reply(row.id, text, status, None, **tokens, dollars=0.0, seconds=seconds)

@@ -1,0 +1,59 @@
+"""Loads weights at a precision, on the best device of this machine."""
+
+import gc
+from importlib.util import find_spec
+from inspect import signature
+from typing import Any
+
+import torch
+from transformers import AutoModelForCausalLM, BitsAndBytesConfig
+
+from caltrop_core.engines.config import Precision
+from caltrop_core.errors import InputError
+from caltrop_core.models.checkpoint import Checkpoint
+
+# Architectures whose attention is plain and causal, so that ours can stand in for it. Each is tested.
+_PLAIN_ATTENTION = {"gemma", "gpt2", "llama", "olmo", "olmo2", "phi", "phi3", "qwen2", "qwen3"}
+
+
+def device() -> str:
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def native_precision() -> Precision:
+    """bfloat16 where a GPU has it. On most CPUs it is emulated, and several times slower than float32."""
+    return "bfloat16" if device() == "cuda" and torch.cuda.is_bf16_supported(False) else "float32"
+
+
+def load_weights(checkpoint: Checkpoint, precision: Precision, *, on: str | None = None) -> Any:
+    """The model; for int8, the float32 model that is quantised afterwards."""
+    options: dict[str, Any] = {"dtype": torch.bfloat16 if precision in ("bfloat16", "4bit") else torch.float32}
+    if precision == "4bit":
+        if find_spec("bitsandbytes") is None:
+            raise InputError("`precision: 4bit` needs the `4bit` extra: pip install '.[4bit]'")
+        options["quantization_config"] = BitsAndBytesConfig(  # type: ignore[no-untyped-call]
+            load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=torch.bfloat16
+        )
+    on = on or ("cpu" if precision == "int8" else device())
+    return AutoModelForCausalLM.from_pretrained(
+        checkpoint.location, use_safetensors=True, device_map=on, **options, **checkpoint.loading
+    ).eval()
+
+
+def has_plain_attention(model: Any) -> bool:
+    config = model.config
+    windowed = getattr(config, "sliding_window", None) or getattr(config, "scale_attn_by_inverse_layer_idx", 0)
+    # Long-context rotary embeddings change with the length of the whole input.
+    rope = (getattr(config, "rope_parameters", None) or {}).get("rope_type")
+    return config.model_type in _PLAIN_ATTENTION and not windowed and rope not in ("dynamic", "longrope")
+
+
+def with_cache(model: Any, cache: Any) -> dict[str, Any]:
+    """Keyword arguments that pass a cache. transformers renamed them within the range that we support."""
+    name = "cache" if "cache" in signature(model.forward).parameters else "past_key_values"
+    return {name: cache, "use_cache": True}
+
+
+def free_memory() -> None:
+    gc.collect()
+    torch.cuda.empty_cache()

@@ -1,0 +1,69 @@
+"""Finds a model, checks that it can be prompted and loaded safely, and pins it. No weights are read."""
+
+import hashlib
+from pathlib import Path
+
+import torch
+from huggingface_hub import snapshot_download
+from huggingface_hub.errors import GatedRepoError, HfHubHTTPError, HFValidationError, LocalEntryNotFoundError
+from jinja2 import TemplateError
+from transformers import AutoConfig, AutoModelForCausalLM
+
+from caltrop_core.engines.config import Model
+from caltrop_core.errors import InputError
+from caltrop_core.identity import identify
+from caltrop_core.models.checkpoint import Checkpoint, model_files
+from caltrop_core.models.renderer import Renderer
+
+
+def pin(model: Model, folder: Path | None) -> Checkpoint:
+    location = str(folder or model.model)
+    revision = _hash_folder(folder) if folder else _hub_commit(model)
+    loading = {"revision": None if folder else revision, "trust_remote_code": model.trust_remote_code}
+    try:
+        config = AutoConfig.from_pretrained(location, **loading)
+        with torch.device("meta"):
+            shell = AutoModelForCausalLM.from_config(config, trust_remote_code=model.trust_remote_code)  # type: ignore[no-untyped-call]
+        renderer = Renderer.load(location, **loading)
+        renderer.prompt([{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hi"}])
+    except (OSError, ValueError, TemplateError, InputError) as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(f"{model.model} cannot be used as a causal language model: {cause}") from None
+    note = None
+    if not renderer.has_template:
+        note = "has no chat template, so a plain User/Assistant one is used"
+    elif not renderer.takes_system:
+        note = "takes no system role, so a system prompt opens the first user turn"
+    return Checkpoint(
+        location=location,
+        revision=revision,
+        is_folder=folder is not None,
+        trust_remote_code=model.trust_remote_code,
+        template_id=renderer.id,
+        parameters=shell.num_parameters(),
+        context_length=getattr(config.get_text_config(), "max_position_embeddings", None),
+        note=note,
+    )
+
+
+def _hash_folder(folder: Path) -> str:
+    if not any(folder.glob("*.safetensors")):
+        raise InputError(f"{folder} holds no .safetensors weights. Other formats can run code, and are refused.")
+    digests = {}
+    for path in model_files(folder):
+        with path.open("rb") as file:
+            digests[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
+    return identify(digests)
+
+
+def _hub_commit(model: Model) -> str:
+    try:
+        return Path(snapshot_download(model.model, revision=model.revision, allow_patterns="config.json")).name
+    except GatedRepoError:
+        raise InputError(f"{model.model} is gated. Accept its terms on the hub, and set HF_TOKEN.") from None
+    except (HfHubHTTPError, HFValidationError, LocalEntryNotFoundError):
+        at = f" at revision {model.revision}" if model.revision else ""
+        raise InputError(
+            f"Unknown model '{model.model}'{at}: it is not a folder, and the Hugging Face hub did not serve it. "
+            "Check the name and your connection; for a hosted model, set `engine: api`."
+        ) from None

@@ -1,0 +1,41 @@
+"""PEFT's LoRA layer with its scaling and both of its additions folded into the matrix products.
+
+On a CPU those passes over the activations cost a fifth of a training step.
+"""
+
+from functools import partial
+from typing import Any
+
+import torch
+from peft.tuners.lora import Linear
+from torch import Tensor
+
+
+class _LoraProduct(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, inputs: Tensor, weight: Tensor, down: Tensor, up: Tensor) -> Tensor:
+        narrow = inputs @ down.T
+        ctx.save_for_backward(inputs, weight, down, up, narrow)
+        return (inputs @ weight.T).addmm_(narrow, up.T)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, None, Tensor, Tensor]:
+        inputs, weight, down, up, narrow = ctx.saved_tensors
+        (gradient,) = gradients
+        through_up = gradient @ up
+        to_inputs = (gradient @ weight).addmm_(through_up, down) if ctx.needs_input_grad[0] else None
+        return to_inputs, None, through_up.T @ inputs, (narrow.T @ gradient).T
+
+
+def _forward(layer: Any, inputs: Tensor) -> Tensor:
+    base = layer.base_layer
+    weight = base.weight.T if layer.fan_in_fan_out else base.weight
+    down, up = layer.lora_A.default.weight, layer.lora_B.default.weight * layer.scaling["default"]
+    output: Tensor = _LoraProduct.apply(inputs.flatten(0, -2), weight, down, up)  # type: ignore[no-untyped-call]
+    return (output if base.bias is None else output + base.bias).unflatten(0, inputs.shape[:-1])
+
+
+def fuse_lora(model: torch.nn.Module) -> None:
+    for layer in model.modules():
+        if type(layer) is Linear:
+            layer.forward = partial(_forward, layer)  # type: ignore[method-assign]

@@ -1,0 +1,52 @@
+"""A batch as one row with no padding, its common prefix computed once.
+
+Every layer but attention treats tokens alone, so it can run on the packed row. Attention unpacks the
+samples, so they cannot see each other, whichever kernel PyTorch picks.
+"""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
+from transformers import AttentionInterface
+
+from caltrop_core.training.examples import UNLABELLED, Example
+
+ATTENTION = "caltrop_packed"
+
+
+def pack(examples: Sequence[Example]) -> dict[str, Any]:
+    prompts = [e["input_ids"][: e["labels"].count(UNLABELLED) - 1] for e in examples]
+    shared = len(os.path.commonprefix(prompts))  # noqa: RUF071
+    tokens, positions, targets = examples[0]["input_ids"][:shared], list(range(shared)), [UNLABELLED] * shared
+    for e in examples:
+        # The last token predicts nothing, so it is only a target.
+        tokens += e["input_ids"][shared:-1]
+        positions += range(shared, len(e["input_ids"]) - 1)
+        targets += e["labels"][shared + 1 :]
+    return {
+        "input_ids": torch.tensor([tokens]),
+        "position_ids": torch.tensor([positions]),
+        "targets": torch.tensor(targets),
+        "lengths": [shared, *(len(e["input_ids"]) - 1 - shared for e in examples)],
+    }
+
+
+def _attend(
+    module: Any, query: Tensor, key: Tensor, value: Tensor, mask: None, *, lengths: list[int], **options: Any
+) -> tuple[Tensor, None]:
+    prefix, *samples = zip(*(states.split(lengths, dim=2) for states in (query, key, value)), strict=True)
+    outputs = []
+    for sample in samples:
+        whole = [torch.cat(parts, dim=2) for parts in zip(prefix, sample, strict=True)]
+        attended = scaled_dot_product_attention(
+            whole[0], whole[1], whole[2], is_causal=True, scale=options.get("scaling"), enable_gqa=True
+        ).transpose(1, 2)
+        outputs.append(attended[:, lengths[0] :] if outputs else attended)
+    return torch.cat(outputs, dim=1), None
+
+
+AttentionInterface.register(ATTENTION, _attend)

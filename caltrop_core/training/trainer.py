@@ -1,0 +1,130 @@
+"""Trains a LoRA adapter with TRL."""
+
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from datasets import Dataset
+from peft import LoraConfig, get_peft_model
+from torch import Tensor
+from transformers import PrinterCallback, TrainerCallback, set_seed
+from transformers.pytorch_utils import Conv1D
+from trl.trainer.sft_config import SFTConfig
+from trl.trainer.sft_trainer import SFTTrainer
+
+from caltrop_core.engines.config import Precision
+from caltrop_core.models.checkpoint import Checkpoint
+from caltrop_core.models.loading import free_memory, has_plain_attention, load_weights
+from caltrop_core.models.renderer import Renderer
+from caltrop_core.training import packed
+from caltrop_core.training.config import Training
+from caltrop_core.training.examples import UNLABELLED, Example
+from caltrop_core.training.fused_lora import fuse_lora
+
+CPU_ACTIVATION_BYTES = 5e9
+
+
+class _PackedTrainer(SFTTrainer):
+    """TRL's trainer on packed batches, with logits only where there is a label."""
+
+    def _get_num_items_in_batch(self, batch_samples: list[Any], device: Any) -> Any:
+        return sum((batch["targets"] != UNLABELLED).sum() for batch in batch_samples).to(device)
+
+    def compute_loss(self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None) -> Any:
+        targets = inputs.pop("targets")
+        labelled = (targets != UNLABELLED).nonzero()[:, 0]
+        logits: Tensor = model(**inputs, logits_to_keep=labelled, use_cache=False).logits.squeeze(0)
+        total = torch.nn.functional.cross_entropy(logits.float(), targets[labelled], reduction="sum")
+        return total / num_items_in_batch
+
+
+class _LossReporter(TrainerCallback):
+    def __init__(self, report: Callable[[float], None]) -> None:
+        self.report = report
+
+    def on_log(self, args: Any, state: Any, control: Any, **event: Any) -> None:
+        if "loss" in event["logs"]:
+            self.report(float(event["logs"]["loss"]))
+
+
+def _fit_to_memory(model: Any, batch_size: int, longest: int) -> dict[str, Any]:
+    """Splits a batch into as few passes as memory allows. The gradient is that of the whole batch."""
+    config = model.config.get_text_config()
+    activations = 28 * config.hidden_size * config.num_hidden_layers * 4
+    budget = 0.7 * torch.cuda.mem_get_info()[0] if model.device.type == "cuda" else CPU_ACTIVATION_BYTES
+    fitting = budget // (longest * (activations + 12 * config.vocab_size))
+    rows = max(n for n in range(1, batch_size + 1) if batch_size % n == 0 and n <= max(fitting, 1))
+    return {
+        "per_device_train_batch_size": rows,
+        "gradient_accumulation_steps": batch_size // rows,
+        "gradient_checkpointing": fitting < 1,
+    }
+
+
+def train(
+    checkpoint: Checkpoint,
+    precision: Precision,
+    renderer: Renderer,
+    examples: Sequence[Example],
+    settings: Training,
+    *,
+    seed: int,
+    out: Path,
+    on_loss: Callable[[float], None],
+) -> None:
+    """Writes the adapter's files to `out`."""
+    base = load_weights(checkpoint, precision)
+    set_seed(seed)
+    lora = LoraConfig(
+        r=settings.rank,
+        lora_alpha=2 * settings.rank,
+        target_modules="all-linear",
+        fan_in_fan_out=any(isinstance(module, Conv1D) for module in base.modules()),
+        task_type="CAUSAL_LM",
+    )
+    model = get_peft_model(base, lora)
+    # A family's own dropout would make students differ by more than their architecture.
+    for module in model.modules():
+        if isinstance(module, torch.nn.Dropout):
+            module.p = 0.0
+    if is_packed := has_plain_attention(base):
+        base.set_attn_implementation(packed.ATTENTION)
+    if precision == "float32":
+        fuse_lora(model)
+
+    with tempfile.TemporaryDirectory() as scratch:
+        arguments = SFTConfig(
+            output_dir=scratch,
+            num_train_epochs=settings.epochs,
+            learning_rate=settings.learning_rate,
+            seed=seed,
+            bf16=precision != "float32",
+            use_cpu=base.device.type == "cpu",
+            max_length=None,
+            pad_to_multiple_of=None,
+            dataset_kwargs={"skip_prepare_dataset": True},
+            logging_steps=1,
+            logging_nan_inf_filter=False,
+            save_strategy="no",
+            report_to="none",
+            disable_tqdm=True,
+            dataloader_pin_memory=False,
+            **_fit_to_memory(base, settings.batch_size, max(len(e["input_ids"]) for e in examples)),
+        )
+        # One student has one card, however many are visible.
+        arguments._n_gpu = min(arguments.n_gpu, 1)
+        trainer = (_PackedTrainer if is_packed else SFTTrainer)(
+            model=model,
+            args=arguments,
+            train_dataset=Dataset.from_list(list(examples)),
+            processing_class=renderer.tokenizer,
+            data_collator=packed.pack if is_packed else None,
+            callbacks=[_LossReporter(on_loss)],
+        )
+        trainer.remove_callback(PrinterCallback)
+        trainer.train()
+    model.save_pretrained(str(out), save_embedding_layers=False)
+    del trainer, model, base
+    free_memory()
