@@ -4,7 +4,7 @@ import csv
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TextIO
 
@@ -14,6 +14,8 @@ from caltrop_core.readers.rows import EMPTY_ROW, Fault, Numbered
 from caltrop_core.readers.text import lines
 
 HEADER_WITHIN_LINES = 50
+# Text that reaches the parser never holds this.
+_NO_DELIMITER = "\0"
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ def delimited_rows(text: TextIO, *, delimiters: str, known: Collection[str]) -> 
         # In a single column, a quoted empty cell is a value and a blank line is not.
         if not _filled(cells) and not (len(names) == 1 and cells == [""]):
             yield number, EMPTY_ROW
+        elif header.line > 1 and cells == ["```"]:
+            yield number, "code fence"
         elif cells == heading and len(names) > 1:
             yield number, "repeated header"
         elif len(cells) < len(names) or _filled(cells[len(names) :]):
@@ -69,33 +73,43 @@ def _cells(source: Iterable[str], header: _Header) -> Iterator[tuple[int, list[s
             rows.check_length(sum(map(len, cells)), start)
             yield start, cells
             start = header.line + reader.line_num
-    except csv.Error as error:
-        cause = f"a quoted cell in this row is not closed properly ({error})"
-        raise Fault(f'{cause}. Close it, and write each quote inside it as "".', number=start) from None
+    except csv.Error:
+        cause = "a quoted cell in this row is not closed, or has text after its closing quote"
+        raise Fault(f'{cause}. Quote the whole cell, and write "" inside it.', number=start) from None
 
 
 def _find_header(head: list[str], delimiters: str, known: Collection[str]) -> _Header:
-    """The row that names the most known columns; failing that, the first that is not a title."""
-    candidates = [header for delimiter in delimiters for header in _candidates(head, delimiter)]
+    """The first row with a known column name; failing that, the first that heads a table."""
 
-    def rank(header: _Header) -> tuple[int, bool, int, int]:
-        named = len({fold(cell) for cell in header.cells if fold(cell) in known})
-        return named, not named and _filled(header.cells) > 1, -header.line, len(header.cells)
+    def rank(candidate: tuple[_Header, list[str]]) -> tuple[bool, bool, int, int]:
+        header, below = candidate
+        named = any(fold(cell) in known for cell in header.cells)
+        heads_table = _filled(header.cells) > 1 and len(below) >= _filled(header.cells)
+        return named, heads_table, -header.line, len(header.cells)
 
-    return max(candidates, key=rank, default=_Header(len(head) + 1, delimiters[0], [""]))
+    candidates = [pair for delimiter in delimiters for pair in _candidates(head, delimiter)]
+    header, _ = max(candidates, key=rank, default=(_Header(len(head) + 1, _NO_DELIMITER, [""]), []))
+    # A spreadsheet that separates with semicolons leaves the commas in a single column unquoted.
+    return header if len(header.cells) > 1 else replace(header, delimiter=_NO_DELIMITER)
 
 
-def _candidates(head: list[str], delimiter: str) -> Iterator[_Header]:
-    """Rows with only a title above them: single cells, narrower rows, or rows set off by a blank one."""
+def _candidates(head: list[str], delimiter: str) -> Iterator[tuple[_Header, list[str]]]:
+    """Each row that has only a title above it, with the row below it.
+
+    A title is single cells, narrower rows, or anything set off by a blank row.
+    """
     reader = csv.reader(head, delimiter=delimiter)
-    start, widest_above = 1, 0
+    start, widest_above, waiting = 1, 0, None
     with suppress(csv.Error):
         for cells in reader:
-            width = _filled(cells)
-            if width and (widest_above <= 1 or widest_above < width):
-                yield _Header(start, delimiter, cells)
+            if width := _filled(cells):
+                if waiting:
+                    yield waiting, cells
+                waiting = _Header(start, delimiter, cells) if widest_above < max(width, 2) else None
             widest_above = max(widest_above, width) if width else 0
             start = reader.line_num + 1
+    if waiting:
+        yield waiting, []
 
 
 def _names(heading: list[str], line: int) -> list[str]:

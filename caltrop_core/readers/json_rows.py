@@ -18,13 +18,11 @@ def json_line_rows(text: TextIO) -> Numbered:
         if not (line := line.strip()):
             yield number, EMPTY_ROW
             continue
-        try:
-            value, end = _parse(line, 0, number)
-        except Fault:
-            if number == 1 and line in ("[", "{"):
-                cause = "a row must be on one line in JSON Lines. Name this file .json."
-                raise Fault(cause, number=1) from None
-            raise
+        if number == 1 and (line.startswith("[") or line == "{"):
+            text.seek(0)
+            yield from json_rows(text)
+            return
+        value, end = _parse(line, 0, number)
         if end < len(line):
             raise Fault("there is more after the row's end. Put one JSON object on each line.", number=number)
         yield number, _row(value, number)
@@ -141,7 +139,6 @@ def _row(value: object, number: int) -> Row | str:
     if value is None or value == {}:
         return EMPTY_ROW
     if not isinstance(value, dict):
-        fix = ' like {"prompt": "..."}. An array of rows belongs in a .json file, at its top.'
-        raise Fault("a row must be a string, or an object" + fix, number=number)
+        raise Fault('a row must be a string, or an object like {"prompt": "..."}.', number=number)
     rows.check_depth(value, number)
     return value

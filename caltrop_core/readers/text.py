@@ -19,7 +19,8 @@ def decode(file: BinaryIO) -> TextIO:
 def check_text(text: str, *, first_line: int) -> None:
     if (not text.isascii() or "\0" in text) and (found := _UNDECODED.search(text)):
         line = first_line + text.count("\n", 0, found.start())
-        raise Fault("this is not UTF-8 text. Save the file with the encoding UTF-8.", number=line)
+        what = "a NUL byte" if found[0] == "\0" else "a byte of another encoding"
+        raise Fault(f"not UTF-8 text: it holds {what}. Save the file as UTF-8.", number=line)
 
 
 def lines(text: TextIO) -> Iterator[str]:
