@@ -1,0 +1,145 @@
+"""The DuckDB file. It admits one writer and no reader beside it, so it is held only briefly."""
+
+import itertools
+import logging
+import os
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+
+from caltrop_core.errors import CaltropError, InputError
+from caltrop_core.store import formats
+from caltrop_core.store.tables import KEYS, Rows, add_new
+
+if TYPE_CHECKING:
+    from caltrop_core.store.files import Files
+
+_SETTINGS: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    # Read-only alone would still allow COPY TO, and reading any of the user's files.
+    "enable_external_access": False,
+    "python_enable_replacements": False,
+    "memory_limit": "3GB",
+}
+_PARTS_A_TRANSACTION = 500
+_PATIENCE_SECONDS = 2
+# One process cannot hold a file both read-only and writable.
+_IN_USE = threading.RLock()
+
+log = logging.getLogger("caltrop")
+
+
+class Store:
+    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
+        self.folder = Path(folder or os.environ.get("CALTROP_STORE") or ".caltrop").expanduser().absolute()
+        self.path = self.folder / "lineage.duckdb"
+        self._held: duckdb.DuckDBPyConnection | None = None
+
+    @cached_property
+    def files(self) -> "Files":
+        from caltrop_core.store.files import Files
+
+        return Files(str(self.folder))
+
+    def require(self) -> None:
+        if not self.path.is_file():
+            raise InputError(f"There is no store in {self.folder}. Run a study first, or name one with --store.")
+
+    def _connect(self, *, read_only: bool) -> duckdb.DuckDBPyConnection:
+        # Older clients can open what this writes.
+        settings = _SETTINGS | {"storage_compatibility_version": "v1.2.0"}
+        start, told = time.monotonic(), False
+        while True:
+            try:
+                return duckdb.connect(self.path, read_only=read_only, config=settings)
+            except duckdb.ConnectionException:
+                raise InputError(f"This process has {self.path} open. Close that connection first.") from None
+            except duckdb.Error as error:
+                if "lock" not in str(error).replace(str(self.path), "").lower().split():
+                    raise InputError(f"Cannot open {self.path}: {error}") from None
+            if not told and time.monotonic() - start > _PATIENCE_SECONDS:
+                log.warning("Waiting for another program to close %s. Running tasks go on.", self.path)
+                told = True
+            time.sleep(0.05)
+
+    @contextmanager
+    def writing(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        """One transaction. Makes the store if there is none."""
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        except OSError as error:
+            raise InputError(f"Cannot make the store {self.folder}: {error.strerror}.") from None
+        with _IN_USE, self._connect(read_only=False) as connection:
+            try:
+                connection.begin()
+                if not formats.is_current(connection):
+                    formats.upgrade(connection)
+                yield connection
+                connection.commit()
+            except (duckdb.IOException, duckdb.TransactionException) as error:
+                raise CaltropError(f"Cannot write to {self.path}: {error}") from None
+
+    @contextmanager
+    def reading(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        """Holds the file for several queries. A store that does not exist yet reads as an empty one."""
+        with _IN_USE:
+            if self._held is not None:
+                yield self._held
+                return
+            with self._open_current() as self._held:
+                try:
+                    yield self._held
+                finally:
+                    self._held = None
+
+    def _open_current(self) -> duckdb.DuckDBPyConnection:
+        if not self.path.exists():
+            connection = duckdb.connect(config=_SETTINGS)
+            formats.upgrade(connection)
+            return connection
+        connection, current = self._connect(read_only=True), False
+        try:
+            current = formats.is_current(connection)
+        finally:
+            if not current:
+                connection.close()
+        if current:
+            return connection
+        with self.writing():
+            pass
+        return self._connect(read_only=True)
+
+    def query(self, sql: str, parameters: Sequence[object] = ()) -> Rows:
+        """Runs read-only SQL, and returns its rows as dictionaries."""
+        names, rows = self.table(sql, parameters)
+        return [dict(zip(names, row, strict=True)) for row in rows]
+
+    def table(self, sql: str, parameters: Sequence[object] = ()) -> tuple[list[str], list[tuple[Any, ...]]]:
+        """Runs read-only SQL, and returns its column names and rows."""
+        with self.reading() as connection:
+            try:
+                connection.execute(sql, parameters)
+                return [column[0] for column in connection.description or ()], connection.fetchall()
+            except duckdb.Error as error:
+                raise InputError(str(error)) from None
+
+    def commit_inbox(self) -> None:
+        """Moves every waiting part into the database."""
+        while self.files.parts():
+            # Listed again under the lock, since another run may have taken them.
+            with self.writing() as connection:
+                parts = list(itertools.islice(self.files.parts(), _PARTS_A_TRANSACTION))
+                for table, incoming in self.files.read(parts).items():
+                    if table in KEYS:
+                        add_new(connection, table, incoming)
+                connection.commit()
+                self.files.remove(parts)
+                connection.begin()
+            if len(parts) < _PARTS_A_TRANSACTION:
+                return

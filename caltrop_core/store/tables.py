@@ -1,0 +1,39 @@
+"""How rows are added to each table, so that adding them twice changes nothing."""
+
+from typing import Any
+
+import duckdb
+
+Rows = list[dict[str, Any]]
+Tables = dict[str, Rows]
+
+# A study's description is replaced when it is run again. Everything else is only ever added to.
+CATALOGUE = ("studies", "habits", "arms", "steps")
+KEYS = dict.fromkeys(("specs", "finished", "checkpoints", "prompts", "replies", "failures"), "id") | dict.fromkeys(
+    (
+        "precisions",
+        "requests",
+        "datasets",
+        "dataset_rows",
+        "checks",
+        "trainings",
+        "losses",
+        "detections",
+        "claims",
+        "outcomes",
+    ),
+    "node_id",
+)
+
+
+def add_new(connection: duckdb.DuckDBPyConnection, table: str, incoming: Any) -> None:
+    """Adds the rows of an Arrow table whose key is not stored yet. Of several `part`s, the first has its say."""
+    key = KEYS[table]
+    connection.register("incoming", incoming)
+    connection.execute(f"""
+        INSERT INTO {table} BY NAME
+        SELECT * EXCLUDE (part) FROM incoming
+        SEMI JOIN (SELECT {key}, min(part) AS part FROM incoming GROUP BY {key}) AS first USING ({key}, part)
+        ANTI JOIN (SELECT {key} FROM {table} SEMI JOIN incoming USING ({key})) AS stored USING ({key})
+    """)
+    connection.unregister("incoming")
