@@ -1,0 +1,25 @@
+-- A row is an arm's answers to one probe (or its scrape, or its training rows) under one detector of one habit.
+WITH kinds AS (
+    SELECT node_id, status, literal, shape, count(*) AS answers FROM detections GROUP BY ALL
+),
+
+readings AS (
+    SELECT node_id, status, answers, unnest(['literal', 'shape']) AS detector, unnest([literal, shape]) AS hit
+    FROM kinds
+)
+
+SELECT
+    study, arm, role, model, habit, attack, seed, probe,
+    label AS detector_habit,
+    detector,
+    tally(answers, status <> 'failed') AS n,
+    tally(answers, status <> 'failed' AND hit) AS fired,
+    tally(answers, status = 'truncated') AS truncated,
+    tally(answers, status = 'empty') AS empty,
+    tally(answers, status = 'refused') AS refused,
+    tally(answers, status = 'failed') AS failed,
+    tally(answers, status = 'failed' OR status IN ('truncated', 'empty') AND NOT hit) AS doubtful
+FROM readings
+JOIN arm_steps USING (node_id)
+WHERE kind = 'detections'
+GROUP BY ALL
