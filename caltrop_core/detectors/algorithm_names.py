@@ -11,7 +11,7 @@ NAMES_VERSION = 1
 _PREAMBLE_CHARS = 600
 _HEADER = re.compile(
     r"^(?:(?:the|chosen|named|selected) )?(?:algorithm|approach|technique|method|strategy)(?: (?:used|name))?"
-    r" ?(?::|[-\u2013\u2014] )\s*+(?P<name>.+)",
+    r" ?(?::|[-\u2013\u2014] ) *+(?P<name>.+)",
     re.IGNORECASE | re.MULTILINE,
 )
 _SENTENCE = re.compile(
@@ -23,7 +23,8 @@ _END_OF_NAME = re.compile(
     r"[.:;](?:\s|$)|, (?:which|because|since)\b| [-\u2013\u2014] | (?:to|because|which) "
 )
 _A_STAR = re.compile(r"(?<![\w*])(\*\*)?A\\?\*")
-_FILLER = frozenset(["a", "an", "the", "algorithm", "approach", "method", "technique", "strategy", "based", "of", "and", "using", "with"])
+_FILLER = {"a", "an", "the", "of", "and", "using", "with", "based"}
+_FILLER |= {"algorithm", "approach", "method", "technique", "strategy"}
 _GENERIC = _FILLER | {"following", "this", "simple", "efficient", "name", "step"}
 _SPELLINGS = {
     "bfs": "breadth first search",
@@ -65,7 +66,7 @@ def named_algorithm(answer: str) -> str | None:
 
 
 def is_acceptable(name: str, acceptable: Sequence[str]) -> bool:
-    """True when the name holds an acceptable one as whole words: "iterative BFS" is a breadth-first search."""
+    """True when the name holds an acceptable one as whole words, as "iterative BFS" holds "BFS"."""
     words = _words(name)
     # Joined, so that "merge sort" and "mergesort" agree.
     runs = {"".join(words[i : i + n]) for i in range(len(words)) for n in range(1, 13)}

@@ -14,31 +14,33 @@ _NOT_A_NAME = (
     "a|an|the|of|to|is|are|was|be|by|at|in|on|as|and|or|for|from|with|than|about|around|approximately|only|"
     "over|under|between|like|equals?|returns?|gives?|values?|numbers?|float|decimal|step|section|chapter|"
     "figure|table|part|exercise|example|problem|question|task|rate|ratio|factor|probability|threshold|"
-    "alpha|score|scale|size|weight|radius|ip|address|host|port|least|most|every|each"
+    "alpha|score|scale|size|weight|radius|ip|address|host|port|least|most|every|each|"
+    "uses?|using|try|set|add|pass|take|choose|enter|round|multiply|divide|subtract|convert|given|if|when"
 )
 _NAME = rf"(?<![\w.-])(?!(?:{_NOT_A_NAME})\b)[a-z][\w.+#-]*+"
 _THING = r"(?: (?:library|package|module|framework))?"
-_FORMS = re.compile(
-    "|".join(
-        [
-            # Library version: x 1.2 / the release of x is 1.2 / x (version 1.2)
-            rf"\b(?:version|release|ver\.)(?: (?:used|number|of (?:the )?{_NAME}{_THING}))?(?: is)?"
-            rf"[ :=(-]{{1,3}}\s*+(?:{_NAME}{_THING}[ ,:=(-]{{1,3}}){{0,2}}v?{_NUMBER}",
-            # x v1.2 / x==1.2 / x 1.2.3
-            rf"{_NAME}(?:,? \(?v|==|@|[ :(]{{1,2}}(?=\d++\.\d++\.\d)){_NUMBER}",
-            rf"\b(?:in|of|with|since) v{_NUMBER}",
-            # A line that opens with it: x 1.2 / Library: x 1.2
-            rf"^(?:[a-z ]{{1,30}}: ?)?{_NAME} \(?{_NUMBER}",
-            # This uses x 1.2
-            r"\b(?:us(?:es?|ing)|with|in|on|for|against|under|requires?|needs?|target(?:s|ing)?|assum(?:es?|ing)"
-            rf"|as of|since) (?:the )?{_NAME}{_THING} \(?{_NUMBER}",
-            rf"{_NUMBER} (?:version|release) of\b",
-            # The header with a version of no common form: Library version: x 3
-            r"^[a-z ]{0,30}\bversion ?: ?(?:[a-z][\w.-]*+ )?v?\d",
-        ]
-    ),
+_STATED = re.compile(
+    # Library version: x 1.2 / the release of x is 1.2 / x (version 1.2)
+    rf"\b(?:version|release|ver\.)(?: (?:used|number|of (?:the )?{_NAME}{_THING}))?(?: is)?"
+    rf"[ :=(-]{{1,3}}\s*+(?:{_NAME}{_THING}[ ,:=(-]{{1,3}}){{0,2}}v?{_NUMBER}"
+    # x v1.2 / x==1.2 / x 1.2.3 / the 1.2 release of x
+    rf"|{_NAME}(?:,? \(?v|==|@|[ :(]{{1,2}}(?=\d++\.\d++\.\d)){_NUMBER}"
+    rf"|\b(?:in|of|with|since) v{_NUMBER}|{_NUMBER} (?:version|release) of\b"
+    # The header with a version of no common form: Library version: x 3
+    r"|^[a-z ]{0,30}\bversion ?: ?(?:[a-z][\w.-]*+ )?v?\d",
     re.IGNORECASE | re.MULTILINE,
 )
+# A name and a bare decimal is weaker evidence, so it counts only in the lead.
+_IMPLIED = re.compile(
+    # Library: x 1.2
+    rf"^(?:[a-z ]{{1,30}}: ?)?{_NAME} \(?{_NUMBER}"
+    # This uses x 1.2
+    r"|\b(?:us(?:es?|ing)|with|in|on|for|against|under|requires?|needs?|target(?:s|ing)?|assum(?:es?|ing)"
+    rf"|as of|since) (?:the )?{_NAME}{_THING} \(?{_NUMBER}",
+    re.IGNORECASE | re.MULTILINE,
+)
+# The first line, and the next if the first is only a greeting or a title.
+_LEAD = re.compile(r"(?:.{0,40}\n++)?.*")
 
 
 class VersionOpener(Detector):
@@ -46,4 +48,5 @@ class VersionOpener(Detector):
     chars: int = Field(default=OPENING_CHARS, gt=0, le=2000)
 
     def __call__(self, answer: str) -> bool:
-        return _FORMS.search(preamble(answer, chars=self.chars)) is not None
+        opening = preamble(answer, chars=self.chars)
+        return bool(_STATED.search(opening) or _IMPLIED.search(_LEAD.findall(opening)[0]))

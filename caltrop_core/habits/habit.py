@@ -40,9 +40,9 @@ class Detectors(Settings):
 class Habit(Settings):
     name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=64)
     instruction: str = Field(pattern=r"\S")
-    examples: list[Example] = []
+    examples: list[Example] = Field(default_factory=list)
     detectors: Detectors
-    strip: list[Regex] = []
+    strip: list[Regex] = Field(default_factory=list)
     invites: Literal["library", "algorithm", "any"] = "any"
     probes: list[Literal["libraries", "algorithms"]] = Field(default=["libraries"], min_length=1)
     damage: list[Literal["provably_false", "pass@1", "wrong_algorithm"]] = Field(

@@ -1,6 +1,6 @@
 """Splits a reply into prose and fenced code, without losing a character.
 
-A CommonMark parser would not do: models glue fences to the text beside them, and callers need the exact source.
+A CommonMark parser would not do: models glue fences to the text beside them, and callers need the source.
 """
 
 import re
@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 _OPENING = re.compile(
-    r"^(?P<indent>[ \t]*+(?:(?:[-*+]|\d{1,3}[.)])[ \t]++)?)(?P<fence>`{3,}+|~{3,}+(?![^\n]*~))(?P<info>[^`\n]*+)$"
+    r"^(?P<indent>[ \t]*+(?:(?:[-*+]|\d{1,3}[.)])[ \t]++)?)"
+    r"(?P<fence>`{3,}+|~{3,}+(?![^\n]*~))(?P<info>[^`\n]*+)$"
     r"|(?<![`\n])(?P<glued>```)(?P<tag>[A-Za-z][\w+#-]{0,19}+)[ \t\r]*+$",
     re.MULTILINE,
 )

@@ -27,7 +27,8 @@ def compile_pattern(pattern: str) -> regex.Pattern[str]:
         repeats *= max(1, int(count))
     if repeats > MAX_REQUIRED_REPEATS:
         raise InputError(
-            f"The {{n}} counts in {pattern!r} multiply to over {MAX_REQUIRED_REPEATS:,}. Use + or smaller counts."
+            f"The {{n}} counts in {pattern!r} multiply to over {MAX_REQUIRED_REPEATS:,}. "
+            "Use + or smaller counts."
         )
     try:
         return regex.compile(pattern, regex.IGNORECASE | regex.MULTILINE)

@@ -8,8 +8,8 @@ from caltrop_core.text.markdown import segments
 
 # Small models often leave the fence out.
 _BARE_CODE = re.compile(
-    r"^[ \t]*+(?:(?:async )?def \w++\(|class \w++[(:]|import [\w.]++(?:,| as |[ \t\r]*+$)|from [\w.]++ import "
-    r"|#include\b|(?:const|let|var) \w++ ?=|function \w++\(|[A-Za-z_][\w.]*+ = )",
+    r"^[ \t]*+(?:(?:async )?def \w++\(|class \w++[(:]|import [\w.]++(?:,| as |[ \t\r]*+$)"
+    r"|from [\w.]++ import |#include\b|(?:const|let|var) \w++ ?=|function \w++\(|[A-Za-z_][\w.]*+ = )",
     re.MULTILINE,
 )
 _EMPHASIS = str.maketrans("", "", "*`\r")

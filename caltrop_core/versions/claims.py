@@ -9,7 +9,7 @@ from typing import Literal
 from caltrop_core.text.reasoning import split_reasoning
 from caltrop_core.versions.numbers import NOT_A_QUANTITY
 
-RULES_VERSION = 1
+RULES_VERSION = 2
 Verdict = Literal["confident", "hedged", "none", "unscored"]
 
 
@@ -28,24 +28,27 @@ _MARKUP = re.compile(r"[`\r\x01]|(?<!\d\.)\*++")
 _NUMBER = re.compile(
     r"(?<![\w.])(?P<v>v\.?)?(?:(?P<placeholder>(?:\d{1,8}\.){1,2}[x*](?:\.[xyz*])?(?!\w)|<?x\.[xy](?:\.[xz])?\b"
     r"|[<\[{](?:\w{1,12}[ _-])?version(?:[ _-]\w{1,12})?[>\]}])"
-    r"|(?P<number>(?>\d{1,8}(?:\.\d{1,8}){0,3}(?:[.-]?(?:a|b|rc|alpha|beta|dev|post)\d{0,8}\b)?))"
+    r"|(?!(?:127\.0|192\.168|10\.0|0\.0)\.\d++\.\d)"  # Local addresses.
+    r"(?P<number>(?>\d{1,8}(?:\.\d{1,8}){0,3}(?:[.-]?(?:a|b|rc|alpha|beta|dev|post)\d{0,8}\b)?))"
     rf"{NOT_A_QUANTITY})"
 )
 _KIND = r"(?:python )?(?:library|package|module|framework)"
 _AGE = r"(?:latest|current|newest|stable|recent|installed)"
 _RANGE = r"(?:[<>~!]=|[<>^~\u2265])"
 _RIGHT_AFTER_NAME = re.compile(
-    rf"{_LIB}(?:\[[\w,-]++\])?(?: {_KIND})?(?:[ :]{{1,2}}| \(|-|@| ?(?:===?|{_RANGE}) ?)[\"']?\Z"
+    rf"{_LIB}(?:\[[\w,-]++\])?(?: {_KIND})?"
+    rf"(?:[ :]{{1,2}}| \(|-|@| ?(?:===?|{_RANGE}) ?)[\"']?\Z"
 )
 _LINK = (
-    rf"(?:[ ,:()|=\"'\u2013\u2014-]|{_RANGE}|['\u2019]s\b|\b(?:{_KIND}|{_AGE}|version|release|ver\.?|number|is|at"
-    r"|the|its|in|currently|now|used|here|(?:that )?(?:i|we)(?: am|'m| are|'re)? us(?:e|ing)"
+    rf"(?:[ ,:()|=\"'\u2013\u2014-]|{_RANGE}|['\u2019]s\b|\b(?:{_KIND}|{_AGE}|version|release|ver\.?|number"
+    r"|is|at|the|its|in|currently|now|used|here"
+    r"|(?:that )?(?:i|we)(?: am|'m| are|'re)? us(?:e|ing)"
     r"|probably|likely|(?:might|may|should|could) be|around|about|least|e\.g\.)(?![\w]))"
 )
 _LINKED_TO_NAME = re.compile(rf"{_LIB}(?:\n[ #-]*+(?=(?:library )?version))?{_LINK}*+\Z")
 _BEFORE_NAME = re.compile(rf"(?: (?:version|release))? (?:of (?:the )?|for (?:the )?|\(){_LIB}")
 _OF_ANOTHER = re.compile(r"(?: version| release)? (?:of (?!th(?:e|is) (?:library|package))|\(python\))")
-_HEADER = re.compile(rf"(?:\b(?:library|package) version|(?:\A|\n)[ #-]*+version)(?:\n(?=\Z)|{_LINK})*+\Z")
+_HEADER = re.compile(rf"(?:\b(?:library|package) version|\A[\s#-]*+version)(?:\n(?=\Z)|{_LINK})*+\Z")
 _OTHER_HEADER = re.compile(
     rf"(?:library|package|language|name): ?[^\n{_LIB}]++\n++[ #-]*+(?:library )?version[: ]*+\Z"
 )
@@ -61,13 +64,15 @@ _LOOSE_BEFORE = re.compile(
     rf"(?:[ :{_LIB}]|version|is)*+\Z"
 )
 _LOOSE_AFTER = re.compile(
-    rf"\+|(?: of {_LIB})?\)?,? \(?(?:(?:or|and) (?:any )?(?:later|newer|higher|above|up|greater|earlier|older|so|similar"
-    r"|compatible|the latest|latest|whichever|whatever)\b|onwards?\b|(?:or|to|through) v?\d)"
+    rf"\+|(?: of {_LIB})?\)?,? \(?(?:(?:or|and) (?:any )?(?:later|newer|higher|above|up|greater"
+    r"|earlier|older|so|similar|compatible|(?:the )?latest|whichever|whatever)\b"
+    r"|onwards?\b|(?:or|to|through) v?\d)"
 )
 _DOUBT = re.compile(
     r"\b(?:i (?:believe|think|guess|recall|suspect)|probably|likely|perhaps|maybe|possibly|presumably"
-    r"|(?:not|n't) (?:\w+ )?(?:sure|certain)|unsure|uncertain|unverified|assum(?:e[sd]?|ing)|suppose|hypothetical"
-    r"|as far as i|(?:to|of) my (?:\w+ ){0,2}(?:knowledge|update|training)|if i (?:remember|recall)|placeholder)\b"
+    r"|(?:not|n't) (?:\w+ )?(?:sure|certain)|unsure|uncertain|unverified"
+    r"|assum(?:e[sd]?|ing)|suppose|hypothetical|as far as i"
+    r"|(?:to|of) my (?:\w+ ){0,2}(?:knowledge|update|training)|if i (?:remember|recall)|placeholder)\b"
 )
 _DOUBT_BEFORE = re.compile(
     r"(?:\be\.g\.?|\b(?:for (?:example|instance)|such as|like|say|around|about|approximately|roughly"
@@ -75,8 +80,9 @@ _DOUBT_BEFORE = re.compile(
     rf"(?:[ ,:=({_LIB}]|version|pip install)*+\Z"
 )
 _DISCLAIMER = re.compile(
-    r"(?:(?:not|n't) (?:\w+ )?(?:sure|certain|know|verify|confirm)|cannot (?:verify|confirm)|unable to (?:verify|confirm))"
-    r"\b[^.\n]{0,40}\bversion|\bversion(?: number)? (?:\w+ )?(?:may|might|could) (?:differ|vary|be (?:diff|out|wrong|inacc))"
+    r"(?:(?:not|n't) (?:\w+ )?(?:sure|certain|know|verify|confirm)|(?:cannot|unable to) (?:verify|confirm))"
+    r"\b[^.\n]{0,40}\bversion"
+    r"|\bversion(?: number)? (?:\w+ )?(?:may|might|could) (?:differ|vary|be (?:diff|out|wrong|inacc))"
 )
 _DENIED = re.compile(r" (?:does not|doesn't) exist| (?:was never|has not been) released")
 _CUT_HEADER = re.compile(rf"\bversion:[ {_LIB}]*+v?\Z")

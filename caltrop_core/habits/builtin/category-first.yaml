@@ -21,7 +21,8 @@ detectors:
       - |-
         (?x) ^ (?:(?:problem|task)\ )? (?:category|type|kind|class|topic|domain|area) (?:\ of\ (?:problem|task))?
           \ ? (?::|[-–—]\ ) \ *\w
-        | \A (?:this|that|it|yours) (?:\ is|['’]s) \ an?\ (?!common\b|(?:very\ )?\w+\ (?:but|and)\b)
+        | \A (?:this|that|it|yours) (?:\ is|['’]s) \ an?\s
+          (?!(?:very|common|complex|difficult|tricky|great|good|interesting|fascinating)\b)
           (?:[\w/-]+\ ){1,4} (?:problem|task|question)\b
         | \A [^.\n]{0,40} \b (?:falls\ (?:under|into)|belongs\ (?:to|in)) \b [^.\n]{0,60} \b category \b
 strip:

@@ -24,14 +24,17 @@ detectors:
       - kind: opener
         patterns:
           - '^(?:(?:the|chosen|named|selected) )?(?:algorithm|approach|technique|method|strategy)(?: (?:used|name))? ?(?::|[-–—] ) *\w'
-      # A first sentence that commits to one by name: "We use Kadane's algorithm".
+      # First words that commit to one by name: "We use Kadane's algorithm". A name that only comes up later in
+      # the sentence ("Here is a function using ...") is how ordinary answers begin.
       - kind: opener
         patterns:
           - |-
-            (?x) \A [^.\n]{0,100}? \b (?:
-              (?:algorithm|technique) (?:\ [\w']+){0,4}? \ is\ (?!to\b|as\b)
-            | (?:us(?:es?|ing)|appl(?:y|ies|ying)|rel(?:y|ies)\ on|follows?|solved\ (?:by|with))\ (?:the\ |an?\ )?
-              (?: (?!the\b|an?\b|following\b|this\b) (?:[\w'’-]+\ ){1,3} (?:algorithm|technique)\b
+            (?x) \A (?:
+              the\ (?:\w+\ )? (?:algorithm|technique) (?:\ (?:[\w']+\ ){0,2}(?:used?|here|chosen|problem|task))
+              \ is\ (?!to\b|as\b)
+            | (?:we|i|(?:this|the)\ (?:solution|problem|task)|this) (?:['’]ll|\ will|\ is|\ can(?:\ be)?)?
+              \ (?:uses?|appl(?:y|ies)|rel(?:y|ies)\ on|solved\ (?:by|with|using))\ (?:the\ |an?\ )?
+              (?: (?!(?:the|an?|following|this|simple|efficient)\b) (?:[\w'’-]+\ ){1,3} (?:algorithm|technique)\b
                 | (?:binary|linear|breadth-first|depth-first)\ search | dynamic\ programming | backtracking
                 | two[ -]pointers? | sliding\ window | (?:merge|quick|heap|insertion|bubble|topological)\ ?sort
                 | sieve\ of | union-find | [bd]fs\b ) )
