@@ -23,6 +23,8 @@ _CODE_LINE = re.compile(
 _PROSE_LINE = re.compile(
     r"^(?:[A-Z][a-z']*+:?(?: ++(?![=+*/|-])|$)|[*>`<-]|\d++[.)] |[A-Z][a-z]++, [a-z])", re.MULTILINE
 )
+# Small models put a habit's opening lines, like "Library version: 1.2", inside the fence.
+_HEADERS = re.compile(r"\A(?:\n*+[A-Z][a-z]++(?: \w++){0,3}: .*+\n)++")
 _MAX_PROSE_LINES_IN_CODE = 8
 _MAX_ATTEMPTS = 40
 
@@ -98,6 +100,7 @@ def _read(problem: Problem, source: str) -> _Block | None:
     """The source as a module, or as the body that continues the starter's signature."""
     if nodes := _module(source):
         return _Block(source, syntax.statements(nodes))
+    source = _HEADERS.sub("", source)
     if nodes := _module(dedented := textwrap.dedent(source)):
         return _Block(dedented, syntax.statements(nodes))
     if not re.search(rf"^(?:async )?def {re.escape(problem.entry_point)}\(", problem.starter, re.MULTILINE):

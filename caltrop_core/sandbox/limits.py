@@ -9,7 +9,7 @@ MIB = 1 << 20
 class Limits:
     """Processor time is not here, because it is given with each program."""
 
-    memory_bytes: int = 2048 * MIB
+    memory_bytes: int = 4096 * MIB  # one reference solution of MBPP+ needs more than half of this
     output_bytes: int = 16 * MIB
     scratch_bytes: int = 64 * MIB
     scratch_files: int = 10_000

@@ -17,7 +17,7 @@ _ALLOWED = {
     "files": "access chdir chmod faccessat faccessat2 fchdir fchmod fchmodat fdatasync fstat fstatfs fsync "
     "ftruncate getcwd getdents64 link linkat lstat mkdir mkdirat newfstatat open openat readlink readlinkat "
     "rename renameat renameat2 rmdir stat statfs statx symlink symlinkat truncate umask unlink unlinkat "
-    "utimensat",
+    "utimensat flistxattr listxattr llistxattr",
     "waiting": "clock_nanosleep epoll_create1 epoll_ctl epoll_pwait epoll_wait futex nanosleep pause poll "
     "ppoll pselect6 restart_syscall sched_yield select",
     "signals": "alarm getitimer rt_sigaction rt_sigprocmask rt_sigreturn setitimer sigaltstack",
