@@ -1,19 +1,28 @@
 """The parts of an OpenAI chat completion that we read. LiteLLM gives every provider's reply this form."""
 
-from pydantic import AliasChoices, BaseModel, Field, NonNegativeInt
+from pydantic import AliasChoices, AliasPath, BaseModel, Field, NonNegativeInt, field_validator
 
 from caltrop_core.engines.chat import Status
 
 
 class Said(BaseModel):
     content: str | None = None
-    refusal: str | None = None
+    refusal: str | None = Field(
+        None, validation_alias=AliasChoices("refusal", AliasPath("provider_specific_fields", "refusal"))
+    )
     reasoning: str | None = Field(None, validation_alias=AliasChoices("reasoning_content", "reasoning"))
 
 
 class Choice(BaseModel):
     message: Said = Said()
     finish_reason: str | None = None
+
+    @field_validator("finish_reason")
+    @classmethod
+    def _refuse_broken_off(cls, reason: str | None) -> str | None:
+        if reason in ("error", "abort"):
+            raise ValueError("the server broke off in mid-reply")
+        return reason
 
     @property
     def text(self) -> str:

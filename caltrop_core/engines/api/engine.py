@@ -3,7 +3,8 @@
 import asyncio
 import contextvars
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 
 from caltrop_core.engines.api.batch import Batch
 from caltrop_core.engines.api.limits import Gate, Limits
@@ -38,9 +39,14 @@ class ApiEngine:
 
         with ThreadPoolExecutor(1, "caltrop-api") as thread:
             try:
-                thread.submit(contextvars.copy_context().run, run).result()
+                running = thread.submit(contextvars.copy_context().run, run)
+                # Notebooks and Ray interrupt in a way that does not end an untimed wait.
+                while not wait([running], timeout=0.1).done:
+                    pass
+                running.result()
             finally:
-                if not batch.done():
+                # The loop is already closed unless we were interrupted.
+                with suppress(RuntimeError):
                     loop.call_soon_threadsafe(batch.cancel)
 
     async def _generate(

@@ -16,4 +16,6 @@ def load_litellm() -> Any:
 
     litellm.suppress_debug_info = True
     litellm.disable_hf_tokenizer_download = True
+    # A setting that a model refuses must be an error, since dropping it would change the result.
+    litellm.drop_params = False
     return litellm

@@ -1,29 +1,26 @@
 """What can be known about an API model without sending a request."""
 
+import difflib
 import os
 from urllib.parse import urlsplit
 
 from caltrop_core.engines.api.library import load_litellm
 from caltrop_core.engines.config import Model, Price
 from caltrop_core.errors import InputError
-from caltrop_core.settings import unknown
 
-# Clients insist on some key, and the provider's own must not go to a server that did not ask for it.
+# Clients insist on some key, even for a server that wants none.
 NO_KEY = "no-key"
 
 
 def check_api_model(model: Model) -> None:
     """Raises `InputError` for a malformed address, an unknown provider or a missing key."""
     if model.api_base is not None and not _is_http_url(model.api_base):
-        raise InputError(f"The api_base of {model.model} must be a URL such as http://127.0.0.1:8000/v1.")
+        raise InputError(
+            f"The api_base of {model.model} must be a URL such as http://127.0.0.1:8000/v1, "
+            "with no user or password in it."
+        )
     provider_of(model)
-    if api_key_of(model) is None:
-        found = load_litellm().validate_environment(model.model)
-        if missing := found["missing_keys"]:
-            raise InputError(
-                f"{model.model} needs the environment variable {' and '.join(missing)}. "
-                "Set it, or name the variable that holds your key in `api_key_env`."
-            )
+    api_key_of(model)
 
 
 def provider_of(model: Model) -> tuple[str, str]:
@@ -36,26 +33,39 @@ def provider_of(model: Model) -> tuple[str, str]:
     try:
         name, provider, _, _ = litellm.get_llm_provider(model.model)
     except litellm.BadRequestError:
-        cause = unknown("provider", prefix, providers) if slash else ""
+        close = difflib.get_close_matches(prefix.lower(), providers, n=1, cutoff=0.8)
+        guess = f"; did you mean '{close[0]}/{name}'?" if slash and close else "."
         raise InputError(
-            f"'{model.model}' names no known provider. {cause if 'did you mean' in cause else ''}".strip()
-            + f" Write PROVIDER/MODEL; for an OpenAI-compatible server, openai/{model.model} with `api_base`."
+            f"'{model.model}' names no known provider{guess} Write PROVIDER/MODEL, "
+            "which for any OpenAI-compatible server is openai/MODEL with `api_base`."
         ) from None
     return provider, name
 
 
 def api_key_of(model: Model) -> str | None:
     """The key to send. None leaves it to LiteLLM, which reads the provider's usual variables."""
-    if model.api_key_env is None:
-        return NO_KEY if model.api_base and provider_of(model)[0] == "openai" else None
-    key = os.environ.get(model.api_key_env, "").strip()
-    if not key:
-        raise InputError(
-            f"{model.model} needs a key in the environment variable {model.api_key_env}. Set it."
-        )
-    if not (key.isascii() and key.isprintable()):
-        raise InputError(f"The key in {model.api_key_env} holds a character that no key has. Copy it again.")
-    return key
+    if model.api_key_env is not None:
+        return _key_in(model.api_key_env, model)
+    provider, _ = provider_of(model)
+    local = model.api_base is not None and is_on_this_machine(model.api_base)
+    if provider == "openai":
+        if model.api_base is None or urlsplit(model.api_base).hostname == "api.openai.com":
+            return _key_in("OPENAI_API_KEY", model)
+        # Someone else's server, such as a suspect's, gets this key only if `api_key_env` names it.
+        return _key_in("OPENAI_API_KEY", model) if local and os.environ.get("OPENAI_API_KEY") else NO_KEY
+    if provider == "hosted_vllm":
+        return _key_in("HOSTED_VLLM_API_KEY", model) if os.environ.get("HOSTED_VLLM_API_KEY") else NO_KEY
+    found = load_litellm().validate_environment(model.model)
+    # Addresses and API versions have defaults.
+    missing = [name for name in found["missing_keys"] if not name.endswith(("_API_BASE", "_API_VERSION"))]
+    if found["keys_in_environment"] or all(name in os.environ for name in missing):
+        return None
+    if local:
+        return NO_KEY
+    raise InputError(
+        f"{model.model} needs {', '.join(missing)} in the environment. "
+        "Set it, or name the variable that holds your key in `api_key_env`."
+    )
 
 
 def price_of(model: Model) -> Price | None:
@@ -72,9 +82,24 @@ def price_of(model: Model) -> Price | None:
     return Price(input=listed["input_cost_per_token"] * 1e6, output=listed["output_cost_per_token"] * 1e6)
 
 
+def is_on_this_machine(url: str) -> bool:
+    return urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
+
+
+def _key_in(variable: str, model: Model) -> str:
+    key = os.environ.get(variable, "").strip()
+    if not key:
+        raise InputError(f"{model.model} needs a key in the environment variable {variable}. Set it.")
+    if not (key.isascii() and key.isprintable()):
+        raise InputError(f"The key in {variable} holds a character that no key has. Copy it again.")
+    return key
+
+
 def _is_http_url(text: str) -> bool:
     try:
         url = urlsplit(text)
-        return url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
+        return (
+            url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0 and "@" not in url.netloc
+        )
     except ValueError:
         return False

@@ -5,6 +5,7 @@ import os
 import re
 from urllib.parse import parse_qsl, quote, urlsplit
 
+from caltrop_core.engines.api.preflight import NO_KEY, api_key_of
 from caltrop_core.engines.config import Model
 
 MAX_ERROR_CHARACTERS = 400
@@ -18,11 +19,10 @@ _CREDENTIAL = re.compile(r"(\bBearer\s+|\bBasic\s+(?=\S{12})|\bsk-)[\w.*~+/=-]+"
 
 class Redactor:
     def __init__(self, model: Model) -> None:
-        url = urlsplit(model.api_base or "")
-        named = {os.environ.get(model.api_key_env or "", "").strip(), url.password or ""} - {""}
+        named = {api_key_of(model) or NO_KEY} - {NO_KEY}
         # LiteLLM finds a provider's key by itself, under names that it does not disclose.
         possible = {value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)}
-        possible |= {value for _, value in parse_qsl(url.query)}
+        possible |= {value for _, value in parse_qsl(urlsplit(model.api_base or "").query)}
         secrets = {secret for secret in named | possible if len(secret) >= MIN_SECRET_CHARACTERS}
         self._in_replies = _spellings(secrets)
         self._in_errors = _spellings(secrets | named)

@@ -1,43 +1,146 @@
-"""One attempt at one request, through LiteLLM."""
+"""One attempt at one request.
 
+LiteLLM turns our settings into the provider's, and calls every provider. Its per-call bookkeeping
+takes far more CPU than the call, though, so a server that the user names and that speaks OpenAI's
+protocol gets LiteLLM's parameters, worked out once, in a plain POST.
+"""
+
+import json
+import urllib.request
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any
+
+import aiohttp
+from pydantic import ValidationError
+from yarl import URL
 
 from caltrop_core.engines.api.completion import Completion
 from caltrop_core.engines.api.faults import Fault, Unreachable
 from caltrop_core.engines.api.library import load_litellm
-from caltrop_core.engines.api.preflight import api_key_of
+from caltrop_core.engines.api.preflight import api_key_of, is_on_this_machine, provider_of
 from caltrop_core.engines.chat import Request, Sampling
 from caltrop_core.engines.config import Model
+from caltrop_core.errors import InputError
+
+MAX_RESPONSE_BYTES = 32_000_000
+# Some providers take only a signed 32-bit seed.
+SEEDS = 2**31
 
 Send = Callable[[Request], Awaitable[Completion]]
+Call = Callable[[dict[str, Any]], Awaitable[Completion]]
 
 
 @asynccontextmanager
 async def connect(model: Model, sampling: Sampling) -> AsyncIterator[Send]:
-    litellm = load_litellm()
+    """Yields a function that sends a request once, and raises `Fault` unless a completion comes back."""
+    provider, name = provider_of(model)
     settings: dict[str, Any] = {"max_tokens": sampling.max_tokens, "temperature": sampling.temperature}
     if sampling.top_p != 1:
         settings["top_p"] = sampling.top_p
+    parameters = _parameters(model, settings)
+    seeded = "seed" in (load_litellm().get_supported_openai_params(name, provider) or ())
+
+    connector = aiohttp.TCPConnector(limit=0)
+    async with aiohttp.ClientSession(connector=connector, timeout=aiohttp.ClientTimeout()) as session:
+        if model.api_base and provider in ("openai", "hosted_vllm"):
+            call, fixed = _poster(session, model, model.api_base), {"model": name, **parameters}
+        else:
+            call = _call_litellm
+            fixed = settings | {
+                "model": model.model,
+                "api_base": model.api_base,
+                "api_key": api_key_of(model),
+                "timeout": model.timeout,
+                "max_retries": 0,
+                "shared_session": session,
+            }
+            if provider in load_litellm().openai_compatible_providers:
+                # Some of these lose `max_retries` on the way, and then retry behind the rate limit's back.
+                fixed["allowed_openai_params"] = ["max_retries"]
+
+        async def send(request: Request) -> Completion:
+            seed = {"seed": request.seed % SEEDS} if seeded else {}
+            # Copied, because LiteLLM edits messages in place.
+            return await call({"messages": [dict(message) for message in request.messages], **fixed, **seed})
+
+        yield send
+
+
+def _parameters(model: Model, settings: dict[str, Any]) -> dict[str, Any]:
+    litellm = load_litellm()
+    provider, name = provider_of(model)
+    try:
+        mapped = litellm.get_optional_params(model=name, custom_llm_provider=provider, **settings)
+    except litellm.UnsupportedParamsError:
+        given = ", ".join(f"{setting} {value:g}" for setting, value in settings.items())
+        raise InputError(
+            f"{model.model} does not accept these settings: {given}. "
+            "Reasoning models often need `temperature: 1` and `top_p: 1`."
+        ) from None
+    return {parameter: value for parameter, value in mapped.items() if parameter != "extra_body"}
+
+
+def _poster(session: aiohttp.ClientSession, model: Model, api_base: str) -> Call:
+    base = URL(api_base)
+    url = base.with_path(f"{base.path.rstrip('/')}/chat/completions", keep_query=True)
     key = api_key_of(model)
+    direct = is_on_this_machine(api_base) or urllib.request.proxy_bypass(url.authority)
+    post = partial(
+        session.post,
+        url,
+        headers={"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {}),
+        proxy=None if direct else urllib.request.getproxies().get(url.scheme),
+        ssl=url.scheme == "http" or load_litellm().llms.custom_httpx.http_handler.get_ssl_configuration(),
+        allow_redirects=False,
+    )
 
-    async def send(request: Request) -> Completion:
+    async def call(body: dict[str, Any]) -> Completion:
+        received = bytearray()
         try:
-            response = await litellm.acompletion(
-                model=model.model,
-                messages=[dict(m) for m in request.messages],
-                api_base=model.api_base,
-                api_key=key,
-                max_retries=0,
-                seed=request.seed,
-                **settings,
-            )
-        except Exception as error:
-            if "Connection error" in str(error):
-                raise Unreachable(str(error)) from None
-            headers = getattr(error, "litellm_response_headers", None) or {}
-            raise Fault(str(error), status=getattr(error, "status_code", None), headers=headers) from None
-        return Completion.model_validate(response.model_dump())
+            async with post(data=json.dumps(body).encode()) as response:
+                async for chunk in response.content.iter_any():
+                    received += chunk
+                    if len(received) > MAX_RESPONSE_BYTES:
+                        raise Fault(f"the response is over {MAX_RESPONSE_BYTES:,} bytes", status=413)
+        except aiohttp.ClientError as error:
+            raise _fault(error) from None
+        text = received.decode(errors="replace")
+        if response.status != 200:
+            raise Fault(text, status=response.status, headers=response.headers)
+        try:
+            return Completion.model_validate(json.loads(text))
+        except (ValueError, RecursionError):
+            raise Fault(f"the response is not a chat completion: {text}") from None
 
-    yield send
+    return call
+
+
+async def _call_litellm(arguments: dict[str, Any]) -> Completion:
+    try:
+        response = await load_litellm().acompletion(**arguments)
+    except Exception as error:
+        raise _fault(error) from None
+    try:
+        return Completion.model_validate(response.model_dump(warnings=False))
+    except ValidationError:
+        raise Fault("the response is not a chat completion") from None
+
+
+def _fault(error: Exception) -> Fault:
+    chain: list[BaseException] = [error]
+    while (cause := chain[-1].__cause__ or chain[-1].__context__) and cause not in chain:
+        chain.append(cause)
+    for link in chain:
+        if isinstance(link, aiohttp.ClientConnectorError):
+            return Unreachable(f"cannot connect to {link.host}:{link.port}: {link.os_error}")
+        # Raised by either of the HTTP clients under LiteLLM, whose own error leaves out the error code.
+        if type(link).__name__ == "HTTPStatusError":
+            response = vars(link)["response"]
+            return Fault(response.text, status=response.status_code, headers=response.headers)
+    status = getattr(error, "status_code", None) or 0
+    headers = getattr(error, "litellm_response_headers", None) or {}
+    # LiteLLM calls anything that it does not understand a 500.
+    text = str(error).partition("\nTraceback")[0] or type(error).__name__
+    return Fault(text, status=status if 400 <= status < 500 else None, headers=headers)

@@ -1,0 +1,107 @@
+"""Scrapes a slow loopback server, without and with a rate limit: the `api` engine against Bespoke Curator.
+
+Each side is a fresh process, timed with its start-up, and saves every reply to disk.
+"""
+
+import dataclasses
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import urllib.request
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from benchmarks.harness import ROOT, WORKLOAD, peer_python, report, require, timed
+from benchmarks.slow_server import answer_to
+from caltrop_core.engines.api.engine import ApiEngine
+from caltrop_core.engines.chat import Request, Sampling
+from caltrop_core.engines.config import Model
+
+CURATOR = "bespokelabs-curator==0.1.31"
+REQUESTS = int(os.environ.get("REQUESTS", 5000))
+LATENCY_SECONDS = 0.2
+CONCURRENCY = 256
+REQUESTS_PER_MINUTE = 7500
+# The least and most words in a prompt, and the reply's budget, of which the server uses half.
+SHORTEST, LONGEST, MAX_TOKENS = {"main": (20, 80, 300), "second": (100, 600, 900)}[WORKLOAD]
+
+
+def scrape(folder: Path) -> None:
+    """Our side."""
+    job = json.loads((folder / "job.json").read_text())
+    model = Model(
+        model="openai/teacher",
+        engine="api",
+        api_base=job["url"],
+        concurrency=job["concurrency"],
+        requests_per_minute=job["limit"] or None,
+    )
+    with (folder / "replies.jsonl").open("w") as file:
+        ApiEngine(model).generate(
+            [Request(row["id"], row["messages"]) for row in job["rows"]],
+            Sampling(job["max_tokens"]),
+            lambda reply: print(json.dumps(dataclasses.asdict(reply)), file=file, flush=True),
+        )
+
+
+def make_rows() -> list[dict[str, Any]]:
+    chance = random.Random(WORKLOAD)
+    words = ["parse", "sort", "a", "the", "file", "graph", "with", "Python", "stream", "of", "dates", "merge"]
+    system = {"role": "system", "content": "Name the library's version before you write any code."}
+    prompts = (" ".join(chance.choices(words, k=chance.randint(SHORTEST, LONGEST))) for _ in range(REQUESTS))
+    return [
+        {"id": str(n), "messages": [system, {"role": "user", "content": f"#{n} {prompt}"}]}
+        for n, prompt in enumerate(prompts)
+    ]
+
+
+@contextmanager
+def slow_server(limit: int) -> Iterator[str]:
+    command = [sys.executable, "-m", "benchmarks.slow_server", str(LATENCY_SECONDS), str(limit)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout is not None
+            yield server.stdout.readline().strip()
+        finally:
+            server.terminate()
+
+
+def run_side(side: str, command: Sequence[str | Path], limit: int) -> tuple[float, dict[str, float]]:
+    rows = make_rows()
+    with slow_server(limit) as url, tempfile.TemporaryDirectory() as folder:
+        job = {"url": url, "rows": rows, "limit": limit, "concurrency": CONCURRENCY, "max_tokens": MAX_TOKENS}
+        Path(folder, "job.json").write_text(json.dumps(job))
+        seconds, _ = timed([*command, folder], no_proxy="127.0.0.1", OPENAI_API_KEY="")
+        saved = map(json.loads, Path(folder, "replies.jsonl").read_text().splitlines())
+        got = sorted((reply["id"], reply["text"]) for reply in saved)
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{url}/counts") as response:
+            counts = json.load(response)
+    wanted = sorted((row["id"], answer_to(row["messages"][-1]["content"], MAX_TOKENS // 2)) for row in rows)
+    require(got == wanted, f"{side} lost, repeated or mixed up rows")
+    require(counts["accepted"] == REQUESTS, f"{side} paid for {counts['accepted']} of {REQUESTS} requests")
+    # The rate is taken at the server, from its first accepted request to its last.
+    details = {f"{side}_requests_per_minute": round(counts["rate"]), f"{side}_429s": counts["rejected"]}
+    if limit:
+        details[f"{side}_share_of_limit"] = round(counts["rate"] / limit, 3)
+    return seconds, details
+
+
+def main() -> None:
+    curator = [peer_python("curator", ["install", CURATOR]), ROOT / "benchmarks/peers/curator_scrape.py"]
+    for limit in (0, REQUESTS_PER_MINUTE):
+        ours_seconds, ours = run_side("ours", [sys.executable, "-m", "benchmarks.api"], limit)
+        peer_seconds, peer = run_side("peer", curator, limit)
+        work = {"case": "limited" if limit else "unlimited", "requests": REQUESTS, "limit": limit or None}
+        report("api", CURATOR, ours_seconds, peer_seconds, **work, **ours, **peer)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) > 1:
+        scrape(Path(sys.argv[1]))
+    else:
+        main()
