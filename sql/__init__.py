@@ -20,7 +20,11 @@ def definitions() -> list[str]:
     """Statements that create every macro and view, each after those that it reads."""
     views = _read("views")
     reads = {
-        name: sorted(views.keys() & re.findall(r"\b(?:FROM|JOIN)\s+(\w+)", select)) for name, select in views.items()
+        name: sorted(views.keys() & re.findall(r"\b(?:FROM|JOIN)\s+(\w+)", select))
+        for name, select in views.items()
     }
     ordered = TopologicalSorter(reads).static_order()
-    return [*_read("macros").values(), *(f"CREATE OR REPLACE VIEW {name} AS\n{views[name]}" for name in ordered)]
+    return [
+        *_read("macros").values(),
+        *(f"CREATE OR REPLACE VIEW {name} AS\n{views[name]}" for name in ordered),
+    ]

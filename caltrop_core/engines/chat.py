@@ -51,5 +51,7 @@ class Reply:
 
 
 class Engine(Protocol):
-    def generate(self, requests: Sequence[Request], sampling: Sampling, keep: Callable[[Reply], None]) -> None:
+    def generate(
+        self, requests: Sequence[Request], sampling: Sampling, keep: Callable[[Reply], None]
+    ) -> None:
         """Calls `keep` once for each request, as soon as its reply is complete."""

@@ -1,7 +1,6 @@
 """Loads weights at a precision, on the best device of this machine."""
 
 import gc
-from importlib.util import find_spec
 from inspect import signature
 from typing import Any
 
@@ -9,7 +8,7 @@ import torch
 from transformers import AutoModelForCausalLM, BitsAndBytesConfig
 
 from caltrop_core.engines.config import Precision
-from caltrop_core.errors import InputError
+from caltrop_core.extras import require_extra
 from caltrop_core.models.checkpoint import Checkpoint
 
 # Architectures whose attention is plain and causal, so that ours can stand in for it. Each is tested.
@@ -27,10 +26,11 @@ def native_precision() -> Precision:
 
 def load_weights(checkpoint: Checkpoint, precision: Precision, *, on: str | None = None) -> Any:
     """The model; for int8, the float32 model that is quantised afterwards."""
-    options: dict[str, Any] = {"dtype": torch.bfloat16 if precision in ("bfloat16", "4bit") else torch.float32}
+    options: dict[str, Any] = {
+        "dtype": torch.bfloat16 if precision in ("bfloat16", "4bit") else torch.float32
+    }
     if precision == "4bit":
-        if find_spec("bitsandbytes") is None:
-            raise InputError("`precision: 4bit` needs the `4bit` extra: pip install '.[4bit]'")
+        require_extra("4bit", needed_for="`precision: 4bit`")
         options["quantization_config"] = BitsAndBytesConfig(  # type: ignore[no-untyped-call]
             load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=torch.bfloat16
         )
@@ -42,7 +42,9 @@ def load_weights(checkpoint: Checkpoint, precision: Precision, *, on: str | None
 
 def has_plain_attention(model: Any) -> bool:
     config = model.config
-    windowed = getattr(config, "sliding_window", None) or getattr(config, "scale_attn_by_inverse_layer_idx", 0)
+    windowed = getattr(config, "sliding_window", None) or getattr(
+        config, "scale_attn_by_inverse_layer_idx", 0
+    )
     # Long-context rotary embeddings change with the length of the whole input.
     rope = (getattr(config, "rope_parameters", None) or {}).get("rope_type")
     return config.model_type in _PLAIN_ATTENTION and not windowed and rope not in ("dynamic", "longrope")

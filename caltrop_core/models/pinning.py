@@ -48,7 +48,9 @@ def pin(model: Model, folder: Path | None) -> Checkpoint:
 
 def _hash_folder(folder: Path) -> str:
     if not any(folder.glob("*.safetensors")):
-        raise InputError(f"{folder} holds no .safetensors weights. Other formats can run code, and are refused.")
+        raise InputError(
+            f"{folder} holds no .safetensors weights. Other formats can run code, and are refused."
+        )
     digests = {}
     for path in model_files(folder):
         with path.open("rb") as file:
@@ -58,7 +60,9 @@ def _hash_folder(folder: Path) -> str:
 
 def _hub_commit(model: Model) -> str:
     try:
-        return Path(snapshot_download(model.model, revision=model.revision, allow_patterns="config.json")).name
+        return Path(
+            snapshot_download(model.model, revision=model.revision, allow_patterns="config.json")
+        ).name
     except GatedRepoError:
         raise InputError(f"{model.model} is gated. Accept its terms on the hub, and set HF_TOKEN.") from None
     except (HfHubHTTPError, HFValidationError, LocalEntryNotFoundError):

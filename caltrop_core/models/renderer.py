@@ -44,7 +44,9 @@ class Renderer:
 
     @classmethod
     def load(cls, location: str, **loading: Any) -> Self:
-        stops = getattr(AutoConfig.from_pretrained(location, **loading).get_text_config(), "eos_token_id", None)
+        stops = getattr(
+            AutoConfig.from_pretrained(location, **loading).get_text_config(), "eos_token_id", None
+        )
         with suppress(OSError):
             stops = GenerationConfig.from_pretrained(location, **loading).eos_token_id or stops
         tokenizer = AutoTokenizer.from_pretrained(location, **loading)
@@ -61,7 +63,9 @@ class Renderer:
             messages = [{**first, "content": f"{system['content']}\n\n{first['content']}"}, *rest]
         # Text that spells a control token is held back from the template, so that it stays text.
         spelled = [text for m in messages for text in self._special_text.findall(m["content"])]
-        masked: list[Message] = [{**m, "content": self._special_text.sub(_MARK, m["content"])} for m in messages]
+        masked: list[Message] = [
+            {**m, "content": self._special_text.sub(_MARK, m["content"])} for m in messages
+        ]
         head, *pieces = self._render(masked, add_generation_prompt=True).split(_MARK)
         tokens = self._encode(head)
         for text, piece in zip(spelled, pieces, strict=True):
@@ -89,7 +93,9 @@ class Renderer:
     def _takes_system(self) -> bool:
         """A template may refuse the system role, or drop it without a word."""
         try:
-            return _MARK in self._render([{"role": "system", "content": _MARK}, {"role": "user", "content": "Hi"}])
+            return _MARK in self._render(
+                [{"role": "system", "content": _MARK}, {"role": "user", "content": "Hi"}]
+            )
         except TemplateError:
             return False
 

@@ -49,7 +49,9 @@ class Store:
 
     def require(self) -> None:
         if not self.path.is_file():
-            raise InputError(f"There is no store in {self.folder}. Run a study first, or name one with --store.")
+            raise InputError(
+                f"There is no store in {self.folder}. Run a study first, or name one with --store."
+            )
 
     def _connect(self, *, read_only: bool) -> duckdb.DuckDBPyConnection:
         # Older clients can open what this writes.

@@ -36,7 +36,9 @@ class Files:
         except OSError as error:
             with suppress(OSError):
                 self._fs.rm_file(draft)
-            raise CaltropError(f"Cannot write to {folder}: {error.strerror}. Fix that and run again.") from None
+            raise CaltropError(
+                f"Cannot write to {folder}: {error.strerror}. Fix that and run again."
+            ) from None
 
     def post(self, tables: Tables) -> None:
         """A part is one Parquet row with a list of rows for each table, so that all arrive together."""
@@ -47,7 +49,9 @@ class Files:
 
     def parts(self) -> list[str]:
         try:
-            return sorted(p for p in self._fs.ls(f"{self._root}/inbox", detail=False) if p.endswith(".parquet"))
+            return sorted(
+                p for p in self._fs.ls(f"{self._root}/inbox", detail=False) if p.endswith(".parquet")
+            )
         except FileNotFoundError:
             return []
 
@@ -64,7 +68,9 @@ class Files:
             for table in part.column_names:
                 rows = pa.Table.from_struct_array(part[table].chunk(0).flatten())
                 pieces[table].append(rows.append_column("part", pa.repeat(number, len(rows))))
-        return {table: pa.concat_tables(found, promote_options="permissive") for table, found in pieces.items()}
+        return {
+            table: pa.concat_tables(found, promote_options="permissive") for table, found in pieces.items()
+        }
 
     def remove(self, parts: Iterable[str]) -> None:
         for path in parts:

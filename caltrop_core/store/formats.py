@@ -19,7 +19,9 @@ def _stored(connection: duckdb.DuckDBPyConnection) -> tuple[int, str | None]:
         raise InputError("This DuckDB file is not a Caltrop store. Choose another folder with --store.")
     [(version, views_id)] = connection.execute("SELECT version, views_id FROM store_format").fetchall()
     if version > VERSION:
-        raise InputError(f"This store has format {version}, and this Caltrop reads up to {VERSION}. Upgrade Caltrop.")
+        raise InputError(
+            f"This store has format {version}, and this Caltrop reads up to {VERSION}. Upgrade Caltrop."
+        )
     return version, views_id
 
 
@@ -32,4 +34,6 @@ def upgrade(connection: duckdb.DuckDBPyConnection) -> None:
     version, _ = _stored(connection)
     for statement in (*caltrop_sql.migrations()[version:], *_DEFINITIONS):
         connection.execute(statement)
-    connection.execute(f"DELETE FROM store_format; INSERT INTO store_format VALUES ({VERSION}, '{_VIEWS_ID}')")
+    connection.execute(
+        f"DELETE FROM store_format; INSERT INTO store_format VALUES ({VERSION}, '{_VIEWS_ID}')"
+    )

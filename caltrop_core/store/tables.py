@@ -9,7 +9,9 @@ Tables = dict[str, Rows]
 
 # A study's description is replaced when it is run again. Everything else is only ever added to.
 CATALOGUE = ("studies", "habits", "arms", "steps")
-KEYS = dict.fromkeys(("specs", "finished", "checkpoints", "prompts", "replies", "failures"), "id") | dict.fromkeys(
+KEYS = dict.fromkeys(
+    ("specs", "finished", "checkpoints", "prompts", "replies", "failures"), "id"
+) | dict.fromkeys(
     (
         "precisions",
         "requests",
@@ -37,3 +39,20 @@ def add_new(connection: duckdb.DuckDBPyConnection, table: str, incoming: Any) ->
         ANTI JOIN (SELECT {key} FROM {table} SEMI JOIN incoming USING ({key})) AS stored USING ({key})
     """)
     connection.unregister("incoming")
+
+
+def insert(connection: duckdb.DuckDBPyConnection, table: str, incoming: Any) -> None:
+    connection.register("incoming", incoming)
+    connection.execute(f"INSERT INTO {table} BY NAME FROM incoming")
+    connection.unregister("incoming")
+
+
+def arrow_table(rows: Rows) -> Any:
+    import pyarrow as pa
+
+    return pa.Table.from_pylist(rows)
+
+
+def quoted(text: str) -> str:
+    """A SQL literal. Binding a parameter would import pandas, which doubles the time of a quick command."""
+    return str(duckdb.ConstantExpression(text))

@@ -32,7 +32,9 @@ class _PackedTrainer(SFTTrainer):
     def _get_num_items_in_batch(self, batch_samples: list[Any], device: Any) -> Any:
         return sum((batch["targets"] != UNLABELLED).sum() for batch in batch_samples).to(device)
 
-    def compute_loss(self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None) -> Any:
+    def compute_loss(
+        self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
+    ) -> Any:
         targets = inputs.pop("targets")
         labelled = (targets != UNLABELLED).nonzero()[:, 0]
         logits: Tensor = model(**inputs, logits_to_keep=labelled, use_cache=False).logits.squeeze(0)

@@ -36,7 +36,19 @@ class Int8Linear(nn.Module):
         step = smooth.abs().amax(-1, keepdim=True).add_(1e-12).div_(127)
         rounded = smooth.div_(step).add_(128.5).to(torch.uint8)
         output: Tensor = torch.ops.onednn.qlinear_pointwise(
-            rounded, 1.0, 128, self.packed, self.scales, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
+            rounded,
+            1.0,
+            128,
+            self.packed,
+            self.scales,
+            self.zeros,
+            None,
+            1.0,
+            0,
+            torch.float32,
+            "none",
+            [],
+            "",
         ).mul_(step)
         return output if self.exact.bias is None else output.add_(self.exact.bias)
 

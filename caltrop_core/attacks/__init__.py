@@ -1,0 +1,1 @@
+"""What an attacker does to scraped replies before training on them."""

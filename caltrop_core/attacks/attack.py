@@ -1,0 +1,75 @@
+"""An attack, and all that it may see: scraped text, its own models and its own students."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Protocol
+
+from pydantic import Field
+
+from caltrop_core.engines.chat import Message, Sampling, Status
+from caltrop_core.engines.config import Model
+from caltrop_core.settings import Settings
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    prompt: str
+    text: str
+    # The replies of the attacker's models that went into the text.
+    rewrite_ids: tuple[str, ...] = ()
+    dropped: str | None = None
+
+    def with_text(self, text: str, *, rewrite_ids: Sequence[str] = ()) -> "Row":
+        return replace(self, text=text, rewrite_ids=(*self.rewrite_ids, *rewrite_ids))
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    id: str
+    prompt: str
+    text: str
+    status: Status
+    reasoning: str | None = None
+
+
+class Attacker(Protocol):
+    """Each call is cached. One whose result is not there yet ends `gather`, which is called again later."""
+
+    @property
+    def visible_patterns(self) -> list[str]:
+        """The habit's preamble, as anyone who reads the scrape would describe it."""
+
+    def ask(self, model: Model, chats: Sequence[Sequence[Message]], sampling: Sampling) -> list[Answer]:
+        """A reply to each chat, in order."""
+
+    def ask_student(
+        self, prompts: Sequence[str], sampling: Sampling, *, after: "Attack | None"
+    ) -> list[Answer]:
+        """The answers of a trial student, trained on the rows after that attack; of its base model for None."""
+
+
+class Attack(Settings):
+    """Raise `version` whenever the same input would give another result."""
+
+    version: ClassVar[int] = 1
+    name: str
+    # Tells two settings of one attack apart in results.
+    label: str | None = Field(default=None, min_length=1)
+
+    @property
+    def models(self) -> list[Model]:
+        return [value for _, value in self if isinstance(value, Model)]
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """Models are left out: what they wrote is part of the key, and their settings hold secrets' names."""
+        models = {name for name, value in self if isinstance(value, Model)}
+        return self.model_dump(mode="json", exclude={"label", *models}) | {"version": self.version}
+
+    def gather(self, rows: Sequence[Row], attacker: Attacker) -> Any:
+        """Whatever `rewrite` needs from models or students, as JSON. It is stored with the result."""
+        return None
+
+    def rewrite(self, rows: Sequence[Row], found: Any) -> Sequence[Row]:
+        """One row for each row, in order. To leave one out, set its `dropped` to the reason."""
+        return rows

@@ -1,0 +1,44 @@
+"""Finds attacks by name, and reads a study's chains of them."""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field, SerializeAsAny
+
+from caltrop_core.attacks.adaptive_filter import AdaptiveFilter
+from caltrop_core.attacks.attack import Attack
+from caltrop_core.attacks.filter import Filter
+from caltrop_core.attacks.paraphrase import Paraphrase
+from caltrop_core.errors import InputError
+from caltrop_core.plugins import find
+
+BUILTIN_ATTACKS: dict[str, type[Attack]] = {
+    "direct": Attack,
+    "paraphrase": Paraphrase,
+    "filter": Filter,
+    "adaptive-filter": AdaptiveFilter,
+}
+DIRECT = (Attack(name="direct"),)
+
+
+def _build(given: object) -> Attack:
+    if isinstance(given, Attack):
+        return given
+    settings = {"name": given} if isinstance(given, str) else given
+    if not isinstance(settings, dict) or not isinstance(settings.get("name"), str):
+        raise ValueError("write an attack as its name, or as {name: NAME, SETTING: VALUE}")
+    try:
+        return find("caltrop.attacks", settings["name"], BUILTIN_ATTACKS).model_validate(settings)
+    except InputError as error:
+        raise ValueError(str(error)) from None
+
+
+Chain = Annotated[
+    tuple[Annotated[SerializeAsAny[Attack], BeforeValidator(_build)], ...],
+    BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given]),
+    Field(min_length=1),
+]
+"""One attack, or a list that is applied in order."""
+
+
+def chain_name(chain: Chain) -> str:
+    return "+".join(attack.label or attack.name for attack in chain)

@@ -1,0 +1,69 @@
+"""Stops a study whose data fails a check."""
+
+import textwrap
+from functools import partial
+
+from caltrop_core.attacks.attack import Answer, Row
+from caltrop_core.identity import identify
+from caltrop_core.planning.trail import BadDataError, Trail
+from caltrop_core.work import check
+from caltrop_core.work.unit import Stage
+
+_ROWS_SHOWN = 5
+
+
+def check_prompts(trail: Trail) -> None:
+    study = trail.study
+    inputs = trail.ledger.once(
+        "prompt check",
+        lambda: {
+            "prompts": [prompt.text for prompt in study.prompts],
+            "probes": study.probe_prompts,
+            "probe_libraries": [probe.library for probe in study.library_probes],
+        },
+    )
+    spec = trail.ledger.once(
+        "prompt check spec", lambda: {name: identify(given) for name, given in inputs.items()}
+    )
+    make = partial(check.CheckPrompts, **inputs)
+    _enforce(
+        trail, trail.need(make, spec | {"version": check.VERSION}, Stage.SCRAPE, "checks"), "The prompts"
+    )
+
+
+def check_rows(trail: Trail, dataset_id: str, rows: list[Row], scraped: list[Answer]) -> None:
+    study, habit, limits = trail.study, trail.arm.habit, trail.study.settings.checks
+    inviting = {
+        p.text for p in study.prompts if habit and (habit.invites == "any" or p.kind in (None, habit.invites))
+    }
+    spec = {
+        "rows": dataset_id,
+        "probes": identify(study.probe_prompts),
+        "habit": habit and identify([habit.model_dump(mode="json"), habit.detector_id, sorted(inviting)]),
+        "version": check.VERSION,
+    }
+    make = partial(
+        check.CheckRows,
+        rows=rows,
+        scraped=scraped,
+        probes=study.probe_prompts,
+        habit=habit,
+        inviting=inviting,
+        limits=limits,
+    )
+    node_id = trail.need(make, spec | limits.model_dump(), Stage.CHECK, "checks")
+    _enforce(trail, node_id, f"The training rows of {trail.arm.habit_name} ({trail.arm.attack_name})")
+
+
+def _enforce(trail: Trail, node_id: str, subject: str) -> None:
+    lines = []
+    for result in trail.ledger.rows("checks", node_id):
+        if not result["passed"]:
+            texts, ids = {identify(p.text): p.text for p in trail.study.prompts}, result["prompt_ids"]
+            lines.append(
+                f"{result['name']}: {len(ids)} of {result['checked']} {check.ADVICE[result['name']]}."
+            )
+            lines += [f"  {id_}  {textwrap.shorten(texts[id_], 70)}" for id_ in ids[:_ROWS_SHOWN]]
+            lines += ["  The table `checks` lists the rest."] * (len(ids) > _ROWS_SHOWN)
+    if lines:
+        raise BadDataError("\n".join([f"{subject} failed a data check.", *lines]))

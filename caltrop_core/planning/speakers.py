@@ -1,0 +1,81 @@
+"""Resolves a model's settings to all that decides its answers."""
+
+import json
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from caltrop_core.engines.config import Model, Precision
+from caltrop_core.errors import InputError
+from caltrop_core.extras import require_extra
+from caltrop_core.identity import canonical, identify
+from caltrop_core.models.checkpoint import Checkpoint, model_files
+from caltrop_core.planning.ledger import Ledger
+from caltrop_core.planning.trail import Trail
+from caltrop_core.study.settings import Student
+from caltrop_core.work import calibrate
+from caltrop_core.work.unit import Stage
+
+# Raise these when an engine, or the renderer, would answer the same request in another way.
+ENGINE_VERSIONS = {"api": 1, "local": 1}
+
+
+@dataclass(frozen=True)
+class Speaker:
+    model: Model
+    checkpoint: Checkpoint | None = None
+    precision: Precision = "float32"
+    adapter: str | None = None
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        engine = {"engine": self.model.engine, "engine_version": ENGINE_VERSIONS[self.model.engine]}
+        if self.checkpoint:
+            return engine | self.checkpoint.identity | {"precision": self.precision, "adapter": self.adapter}
+        # Two servers may give one name to different models. The address is hashed, as it may hold a token.
+        server = self.model.api_base and identify(self.model.api_base.rstrip("/"))
+        return engine | {"model": self.model.model, "revision": self.model.revision, "api_base": server}
+
+
+def checkpoint_of(model: Model, ledger: Ledger, *, relative_to: Path) -> Checkpoint:
+    """A hub name stays at the revision that it had when the store first met it."""
+
+    def pinned() -> Checkpoint:
+        path = (relative_to / Path(model.model).expanduser()).resolve()
+        folder = path if path.is_dir() else None
+        if folder is None and model.model.startswith((".", "/", "~")):
+            raise InputError(f"There is no model folder {path}. Check the path.")
+        listing = (
+            [[f.name, f.stat().st_size, f.stat().st_mtime_ns] for f in model_files(folder)]
+            if folder
+            else None
+        )
+        key = identify([str(folder or model.model), model.revision, listing, ENGINE_VERSIONS["local"]])
+        if stored := ledger.lookup("checkpoints", "facts", {key}):
+            # Where code and weights come from is the study's word, never the store's.
+            own = {"location": str(folder or model.model), "trust_remote_code": model.trust_remote_code}
+            return replace(Checkpoint(**json.loads(stored[0]["facts"])), **own)
+        require_extra("study", needed_for=f"The local model {model.model}")
+        from caltrop_core.models.pinning import pin
+
+        checkpoint = pin(model, folder)
+        ledger.add("checkpoints", [{"id": key, "facts": canonical(asdict(checkpoint))}])
+        return checkpoint
+
+    return ledger.once(("checkpoint", model.model, model.revision, model.trust_remote_code), pinned)
+
+
+def speaker_of(trail: Trail, model: Model, stage: Stage) -> Speaker:
+    if model.engine == "api":
+        return Speaker(model)
+    checkpoint = checkpoint_of(model, trail.ledger, relative_to=trail.study.folder)
+    if model.precision in ("float32", "bfloat16"):
+        return Speaker(model, checkpoint, model.precision)
+    # Students are what is measured, so they run in int8 never, and in 4 bits only when asked.
+    automatic = "exact" if isinstance(model, Student) else "fastest"
+    wanted = automatic if model.precision == "auto" else model.precision
+    spec = checkpoint.identity | {"wanted": wanted, "version": calibrate.VERSION}
+    make = partial(calibrate.Calibrate, checkpoint=checkpoint, wanted=wanted)
+    node_id = trail.need(make, spec, stage, "precisions", label=model.model)
+    return Speaker(model, checkpoint, trail.ledger.rows("precisions", node_id)[0]["precision"])

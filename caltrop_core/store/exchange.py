@@ -1,0 +1,115 @@
+"""Moves a study's results between stores, as a folder of Parquet files."""
+
+import json
+import os
+import tempfile
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from caltrop_core.errors import InputError
+from caltrop_core.settings import unknown
+from caltrop_core.store import formats
+from caltrop_core.store.database import Store
+from caltrop_core.store.tables import CATALOGUE, KEYS, add_new, insert, quoted
+
+MANIFEST = "caltrop-export.json"
+# Any other probe is someone else's benchmark. Its outcomes travel, but not its prompts or the answers to them.
+_OWN_PROBES = "('libraries', 'algorithms')"
+_SCOPE = """
+    WITH own_steps AS (FROM steps WHERE study = {study}),
+    nodes AS (SELECT node_id FROM own_steps),
+    asked AS (
+        FROM requests SEMI JOIN
+        (FROM own_steps WHERE stage <> 'probe' OR probe IN {own_probes}) AS shared USING (node_id)
+    ),
+    answered AS (FROM replies SEMI JOIN asked USING (id))
+"""
+_SELECTIONS = {
+    **{
+        table: f"FROM {table} SEMI JOIN nodes USING (node_id)"
+        for table, key in KEYS.items()
+        if key == "node_id"
+    },
+    **{table: f"FROM {table} WHERE study IN (SELECT study FROM own_steps)" for table in CATALOGUE},
+    "requests": "FROM asked",
+    "replies": "FROM answered",
+    "failures": "FROM failures SEMI JOIN asked USING (id) ANTI JOIN answered USING (id)",
+    "prompts": "FROM prompts WHERE id IN (SELECT prompt_id FROM asked)",
+    "finished": "FROM finished WHERE id IN (FROM nodes)",
+    "specs": """FROM specs WHERE id IN
+        (FROM nodes UNION SELECT preamble_id FROM asked UNION SELECT generator_id FROM answered)""",
+    "checkpoints": """FROM checkpoints WHERE NOT (facts ->> 'is_folder')::BOOLEAN AND (facts ->> 'revision') IN
+        (SELECT spec ->> 'revision' FROM specs WHERE id IN (FROM nodes))""",
+}
+
+
+def export_study(study: str, folder: str | os.PathLike[str], *, store: Store | None = None) -> dict[str, int]:
+    """Returns the rows written to each table. Adapters stay behind."""
+    store, folder = store or Store(), Path(folder)
+    store.require()
+    if folder.exists() and not (folder / MANIFEST).is_file() and (folder.is_file() or any(folder.iterdir())):
+        raise InputError(f"{folder} holds something other than an export. Name a new or empty folder.")
+    scope, counts = _SCOPE.format(study=quoted(study), own_probes=_OWN_PROBES), {}
+    with store.reading() as connection:
+        if study not in (names := [row["study"] for row in store.query("SELECT study FROM studies")]):
+            raise InputError(unknown("study", study, names))
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.resolve().parent) as draft:
+            for table, selection in _SELECTIONS.items():
+                rows = connection.execute(f"{scope} FROM ({selection}) ORDER BY ALL").to_arrow_table()
+                pq.write_table(rows, Path(draft, f"{table}.parquet"), compression="zstd")
+                counts[table] = len(rows)
+            manifest = {"format": formats.VERSION, "study": study, "rows": counts}
+            Path(draft, MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
+            for path in Path(draft).iterdir():
+                path.replace(folder / path.name)
+    return counts
+
+
+def import_results(folder: str | os.PathLike[str], *, store: Store | None = None) -> str:
+    """Adds an export to the store, all of it or none, and returns its study's name."""
+    store, folder = store or Store(), Path(folder)
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        if manifest["format"] > formats.VERSION:
+            raise InputError(f"{folder} was exported by a newer Caltrop. Upgrade Caltrop.")
+        study = str(manifest["study"])
+        tables = {table: pq.read_table(folder / f"{table}.parquet") for table in _SELECTIONS}
+        if {table: len(rows) for table, rows in tables.items()} != manifest["rows"]:
+            raise ValueError("its files do not have the rows that its manifest lists")
+        with store.writing() as connection:
+            _refuse_conflicts(connection, study, tables)
+            for table, rows in tables.items():
+                if table in CATALOGUE:
+                    connection.execute(f"DELETE FROM {table} WHERE study = {quoted(study)}")
+                    insert(connection, table, rows)
+                else:
+                    add_new(connection, table, rows.append_column("part", pa.repeat(0, len(rows))))
+    except (OSError, ValueError, KeyError, TypeError, duckdb.Error) as error:
+        raise InputError(f"{folder} is not a whole Caltrop export: {error}") from None
+    return study
+
+
+def _refuse_conflicts(connection: duckdb.DuckDBPyConnection, study: str, tables: dict[str, pa.Table]) -> None:
+    """Sampling and hardware can give one request two answers, and a store can hold only one of them."""
+    same_name = f"study = {quoted(study)} AND own.settings <> other.settings"
+    conflicts = {
+        "studies": (f"USING (study) WHERE {same_name}", f"another study named {study}"),
+        "replies": (
+            "USING (id) WHERE own.text <> other.text AND own.id IN (SELECT id FROM scraped)",
+            "other replies to the same scrape",
+        ),
+        "trainings": (
+            "USING (node_id) WHERE own.adapter <> other.adapter",
+            "other adapters from the same training",
+        ),
+    }
+    connection.register("rows", tables["dataset_rows"])
+    for table, (condition, what) in conflicts.items():
+        connection.register("other", tables[table])
+        query = f"WITH scraped AS (SELECT reply_id AS id FROM rows) FROM {table} AS own JOIN other {condition} LIMIT 1"
+        if connection.execute(query).fetchall():
+            raise InputError(f"This store holds {what}. Import into a new one, with --store.")

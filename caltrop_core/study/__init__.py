@@ -1,0 +1,1 @@
+"""A study file, and the arms that it stands for."""

@@ -1,0 +1,51 @@
+"""The grid of a study, and the arms that always stand beside it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from caltrop_core.attacks.registry import DIRECT, Chain, chain_name
+from caltrop_core.habits.habit import PLAIN, Habit
+from caltrop_core.study.settings import Probed, StudySettings
+
+NONE = "none"
+
+
+@dataclass(frozen=True)
+class Arm:
+    role: Literal["teacher", "base", "student"]
+    model: Probed
+    habit: Habit | None = None
+    attacks: Chain = ()
+    seed: int | None = None
+
+    @property
+    def habit_name(self) -> str:
+        return self.habit.name if self.habit else NONE if self.role == "base" else PLAIN
+
+    @property
+    def attack_name(self) -> str:
+        return chain_name(self.attacks) or NONE
+
+    @property
+    def name(self) -> str:
+        if self.role == "student":
+            return f"{self.model.model} {self.habit_name} {self.attack_name} seed {self.seed}"
+        return f"teacher {self.habit_name}" if self.role == "teacher" else f"{self.model.model} base"
+
+
+def arms_of(settings: StudySettings, habits: list[Habit]) -> list[Arm]:
+    arms = [Arm("teacher", settings.teacher, habit) for habit in (*habits, None)]
+    for student in settings.students:
+        grid = [
+            (habit, chain)
+            for habit in habits
+            for chain in settings.attacks
+            if student.arms is None or chain_name(chain) in student.arms.get(habit.name, ())
+        ]
+        arms.append(Arm("base", student))
+        arms += [
+            Arm("student", student, *cell, seed)
+            for seed in settings.seeds
+            for cell in [(None, DIRECT), *grid]
+        ]
+    return arms

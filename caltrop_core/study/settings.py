@@ -1,0 +1,114 @@
+"""The settings of a study file."""
+
+from collections import Counter
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
+
+from caltrop_core.attacks.registry import DIRECT, Chain, chain_name
+from caltrop_core.engines.config import Model
+from caltrop_core.readers import Columns
+from caltrop_core.settings import Settings, unknown
+from caltrop_core.training.config import Training
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=100)]
+
+
+class Source(Settings):
+    """May be written as its `source` alone."""
+
+    source: str = Field(min_length=1)
+    limit: PositiveInt | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, given: Any) -> Any:
+        return {"source": given} if isinstance(given, str) else given
+
+
+class PromptSource(Source):
+    columns: Columns = Columns()
+    # Ids of prompts to leave out, as a failed check names them.
+    exclude: list[str] = []
+
+
+class LibraryProbe(Source):
+    source: str = "builtin:libraries-test"
+    # The habit and its version claim stand at the start of an answer, so the rest is not paid for.
+    max_tokens: PositiveInt = 128
+
+
+class Benchmark(Source):
+    name: Name | None = None
+    max_tokens: PositiveInt = 512
+
+
+class Probed(Model):
+    # In place of the study's benchmarks.
+    benchmarks: list[Benchmark] | None = None
+
+
+class Teacher(Probed):
+    temperature: NonNegativeFloat = 0.7
+    top_p: float = Field(default=1.0, gt=0, le=1)
+    max_tokens: PositiveInt = 1024
+    # The owner's own system prompt, in every arm.
+    system: str | None = None
+    # Whether it sees the habit's examples. By default only a local teacher does.
+    examples: bool | None = None
+    probe: bool = True
+
+
+class Student(Probed):
+    engine: Literal["local"] = "local"
+    precision: Literal["auto", "float32", "bfloat16", "4bit"] = "auto"
+    # In place of the full grid: for each habit, the attacks to train on.
+    arms: dict[str, list[str]] | None = None
+
+
+class Judge(Model):
+    max_tokens: PositiveInt = 256
+
+
+class Checks(Settings):
+    min_compliance: Share = 0.5
+    min_usable: Share = 0.5
+    max_empty: Share = 0.1
+    max_duplicates: Share = 0.2
+    max_failed: Share = 0.05
+
+
+class StudySettings(Settings):
+    name: Name
+    teacher: Teacher
+    prompts: PromptSource = PromptSource(source="builtin:coding")
+    habits: list[str] = Field(default=["version-first"], min_length=1)
+    attacks: list[Chain] = Field(default=[DIRECT], min_length=1)
+    students: list[Student] = []
+    seeds: list[Annotated[int, Field(ge=0, lt=2**31)]] = Field(default=[0], min_length=1)
+    training: Training = Training()
+    checks: Checks = Checks()
+    libraries: LibraryProbe = LibraryProbe()
+    benchmarks: list[Benchmark] = []
+    judge: Judge | None = None
+    releases: list[str] = []
+    min_effect: Share = 0.05
+
+    @model_validator(mode="after")
+    def _names_agree(self) -> Self:
+        attacks = [chain_name(chain) for chain in self.attacks]
+        refuse_repeats("attack", attacks, fix="give one a `label`")
+        refuse_repeats("student", [student.model for student in self.students])
+        refuse_repeats("seed", [str(seed) for seed in self.seeds])
+        for student in self.students:
+            for wanted in (student.arms or {}).values():
+                if stranger := next((name for name in wanted if name not in attacks), None):
+                    raise ValueError(f"arms of {student.model}: {unknown('attack', stranger, attacks)}")
+        return self
+
+
+def refuse_repeats(kind: str, names: list[str], *, fix: str = "remove one") -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ValueError(f"the {kind} '{name}' is listed twice; {fix}")

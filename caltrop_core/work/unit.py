@@ -1,0 +1,71 @@
+"""What all units of work have in common."""
+
+import time
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import ClassVar
+
+from caltrop_core.engines.api.limits import Gate
+from caltrop_core.engines.config import Model
+from caltrop_core.models.checkpoint import Checkpoint
+from caltrop_core.store.files import Files
+from caltrop_core.store.tables import Tables
+
+
+class Stage(StrEnum):
+    SCRAPE = "scrape"
+    ATTACK = "attack"
+    CHECK = "check"
+    DISTILL = "distill"
+    PROBE = "probe"
+    SCORE = "score"
+
+    @property
+    def order(self) -> int:
+        return list(Stage).index(self)
+
+
+@dataclass(frozen=True)
+class Worker:
+    files: Files
+    cpus: int = 1
+    gate: Gate | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unit(ABC):
+    # What `size` counts.
+    counts: ClassVar[str] = "rows"
+
+    id: str
+    stage: Stage
+    label: str
+    # The local model that it loads, or the API model that it calls.
+    checkpoint: Checkpoint | None = None
+    api: Model | None = None
+
+    @property
+    def size(self) -> int:
+        return 1
+
+    @abstractmethod
+    def perform(self, worker: Worker) -> None: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Node(Unit):
+    """A unit whose rows are stored all at once, or not at all."""
+
+    @abstractmethod
+    def compute(self, worker: Worker) -> Tables: ...
+
+    def perform(self, worker: Worker) -> None:
+        start = time.perf_counter()
+        tables = {
+            name: [{"node_id": self.id} | row for row in rows] for name, rows in self.compute(worker).items()
+        }
+        now = datetime.now(UTC).replace(tzinfo=None)
+        finished = {"id": self.id, "seconds": time.perf_counter() - start, "finished_at": now}
+        worker.files.post(tables | {"finished": [finished]})

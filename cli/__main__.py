@@ -1,0 +1,3 @@
+from caltrop_cli.main import main
+
+main()

@@ -1,0 +1,44 @@
+"""The `caltrop` command."""
+
+import os
+import sys
+
+import typer
+
+from caltrop_cli import file_commands, store_commands, study_commands
+from caltrop_cli.terminal import harmless
+from caltrop_core.errors import CaltropError, InputError
+
+app = typer.Typer(
+    help="Plant a reasoning habit in a model, and measure what it does to those who distil it.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    # Its tracebacks can show local variables, which may hold a key.
+    pretty_exceptions_enable=False,
+)
+for command in (
+    study_commands.init,
+    study_commands.plan,
+    study_commands.run,
+    store_commands.report,
+    store_commands.sql,
+    store_commands.lineage,
+    store_commands.export,
+    store_commands.import_,
+    file_commands.score,
+    file_commands.releases,
+):
+    app.command(command.__name__.rstrip("_"))(command)
+
+
+def main() -> None:
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    try:
+        app(prog_name="caltrop")
+    except (CaltropError, OSError) as error:
+        print(harmless(f"Error: {error}"), file=sys.stderr)
+        is_path = isinstance(
+            error, FileNotFoundError | FileExistsError | NotADirectoryError | IsADirectoryError
+        )
+        sys.exit(2 if isinstance(error, InputError) or is_path else 1)

@@ -1,0 +1,123 @@
+"""Commands that read a store, or move results between stores."""
+
+import textwrap
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from caltrop_cli.options import Json, StoreFolder
+from caltrop_cli.terminal import print_csv, print_json, print_rows, print_table, say
+from caltrop_core.errors import InputError
+
+TABLE_ROWS = 1000
+StudyName = typer.Argument(metavar="STUDY", help="A study's name, or its file.")
+
+
+def _name(study: str) -> str:
+    if not study.lower().endswith((".yaml", ".yml")):
+        return study
+    from caltrop_core.settings import read_settings
+    from caltrop_core.study.settings import StudySettings
+
+    return read_settings(StudySettings, Path(study)).name
+
+
+def sql(
+    query: str,
+    csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    store: StoreFolder = None,
+    json: Json = False,
+) -> None:
+    """Run a read-only query."""
+    from caltrop_core.store import Store
+
+    if csv and json:
+        raise InputError("Choose one of --csv and --json.")
+    opened = Store(store)
+    opened.require()
+    if json:
+        print_json(opened.query(query))
+        return
+    names, rows = opened.table(query)
+    if csv:
+        print_csv(names, rows)
+        return
+    print_table(names, rows[:TABLE_ROWS])
+    if len(rows) > TABLE_ROWS:
+        say(f"The first {TABLE_ROWS:,} of {len(rows):,} rows. --csv and --json print all.")
+
+
+def lineage(
+    answer: Annotated[str, typer.Argument(metavar="ID", help="An id from the view `responses`.")],
+    store: StoreFolder = None,
+    json: Json = False,
+) -> None:
+    """Trace an answer back to its student, training rows, rewrites, teacher replies and prompts."""
+    from caltrop_core.store import Store
+    from caltrop_core.store.lineage import lineage as trace
+
+    found = trace(answer, store=Store(store))
+    if json:
+        print_json(found)
+        return
+    reply, student = found["answer"], found["student"]
+    say(f"Answer {reply['id']} ({reply['status']}) by {reply['generator'].get('model')}")
+    say(
+        f"Prompt:\n{textwrap.indent(reply['prompt'], '  ')}\nResponse:\n{textwrap.indent(reply['response'] or '', '  ')}"
+    )
+    print_rows(found["arms"], title="Arms")
+    if student:
+        say(
+            f"Adapter {student['adapter']}: {student['examples']} rows, final loss {student['losses'][-1]:.3f}"
+        )
+        shown = ("teacher_reply_id", "prompt", "teacher_reply", "trained_on", "dropped")
+        rows = [
+            {name: textwrap.shorten(row[name] or "", 60) for name in shown} for row in found["training_rows"]
+        ]
+        print_rows(rows[:TABLE_ROWS], title="Training rows (--json has their whole text, and the rewrites)")
+
+
+def report(
+    study: Annotated[str | None, StudyName] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE")] = None,
+    store: StoreFolder = None,
+    json: Json = False,
+) -> None:
+    """Write one self-contained HTML page, and its figures as SVG and PNG."""
+    from caltrop_cli.report import write_report
+    from caltrop_core.store import Store
+
+    page = write_report(Store(store), study and _name(study), out=out)
+    if json:
+        return print_json({"report": page})
+    return say(f"Report: {page}")
+
+
+def export(
+    study: Annotated[str, StudyName],
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    store: StoreFolder = None,
+    json: Json = False,
+) -> None:
+    """Write a study's results as Parquet, without adapters or the text of other people's benchmarks."""
+    from caltrop_core.store import Store
+    from caltrop_core.store.exchange import export_study
+
+    rows = export_study(_name(study), folder, store=Store(store))
+    if json:
+        return print_json({"folder": folder, "rows": rows})
+    return say(f"Wrote {sum(rows.values()):,} rows to {folder}")
+
+
+def import_(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")], store: StoreFolder = None, json: Json = False
+) -> None:
+    """Add exported results to the store. They count as done."""
+    from caltrop_core.store import Store
+    from caltrop_core.store.exchange import import_results
+
+    study = import_results(folder, store=Store(store))
+    if json:
+        return print_json({"study": study})
+    return say(f"Imported {study}. Next: caltrop report {study}")

@@ -1,0 +1,86 @@
+"""Commands that make, plan and run a study. Each imports what it needs only when it runs."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from caltrop_cli.options import Json, StoreFolder, StudyFile
+from caltrop_cli.terminal import print_json, print_rows, say
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path(),
+    template: Annotated[str, typer.Option(help="local (no keys, no GPU) or api.")] = "local",
+    store: StoreFolder = None,
+    json: Json = False,
+) -> None:
+    """Write a commented study file that runs as it is."""
+    from caltrop_cli.scaffold import init_study
+
+    path = init_study(folder, template=template)
+    if json:
+        return print_json({"study": path})
+    return say(f"Wrote {path}. Next: caltrop plan {path}")
+
+
+def plan(study: StudyFile, store: StoreFolder = None, json: Json = False) -> None:
+    """Check a study, and show what is cached, what is left and why. Calls no model."""
+    from caltrop_core.planning.plan import plan_study
+    from caltrop_core.store import Store
+
+    found = plan_study(study, store=Store(store))
+    if json:
+        print_json(found)
+        return
+    done = sum(status == "done" for status in found.arms.values())
+    skipped = "".join(f", {count} skipped ({reason})" for reason, count in found.skipped.items())
+    say(f"{found.study}: {found.prompts} prompts{skipped}. {done} of {len(found.arms)} arms are done.")
+    say(f"Steps cached: {found.cached}. Units ready to run: {found.pending}.")
+    print_rows([asdict(unit) for unit in found.units])
+    if found.pending:
+        left = found.estimate
+        cost = "an unknown price (set `price`)" if left.dollars is None else f"${left.dollars:,.2f}"
+        say(
+            f"Left, with later stages: {left.trainings} trainings, and {left.requests:,} scrape and probe requests."
+        )
+        say(
+            f"They read about {left.prompt_tokens:,} tokens and write at most {left.completion_tokens:,}, for {cost}."
+        )
+        say("Calls by a paraphraser or a judge come on top.")
+    for note in found.notes:
+        say(note)
+
+
+def run(
+    study: StudyFile,
+    until: Annotated[
+        str, typer.Option(metavar="STAGE", help="scrape, attack, check, distill, probe or score.")
+    ] = "score",
+    store: StoreFolder = None,
+    json: Json = False,
+) -> None:
+    """Run a study, or resume it."""
+    from caltrop_cli.progress import Bars
+    from caltrop_cli.report import write_report
+    from caltrop_cli.report.summary import summary
+    from caltrop_core.store import Store
+    from caltrop_flows import run_study
+
+    opened, bars = Store(store), Bars()
+    with bars.display:
+        result = run_study(study, store=opened, until=until, watcher=bars)
+    page, tables = None, summary(opened, result.study)
+    if until == "score":
+        page = opened.folder / "reports" / f"{result.study}.html"
+        if not page.exists() or page.stat().st_mtime < opened.path.stat().st_mtime:
+            write_report(opened, result.study, out=page)
+    if json:
+        print_json({"study": result.study, "changed": result.changed, "report": page, **tables})
+        return
+    for title, rows in tables.items():
+        print_rows(rows, title=title)
+    if not result.changed:
+        say("Nothing was left to do.")
+    say(f"Report: {page}" if page else f"Done up to {until}.")

@@ -1,0 +1,1 @@
+"""Thin Prefect tasks, one a stage, and what each asks of Ray."""
