@@ -1,0 +1,66 @@
+"""What the report reads from the store."""
+
+from caltrop_cli.report.summary import ARM_ORDER
+from caltrop_core.errors import InputError
+from caltrop_core.store import Store
+from caltrop_core.store.tables import Rows
+
+_BY_ARM = ("false_versions", "judge_agreement", "attack_effects", "teacher_costs", "data_checks", "arms")
+_BY_BENCHMARK = ("benchmarks", "wrong_algorithms")
+
+# Prompt ids are hashes of the prompts, so the lowest has nothing to do with how any model answered.
+_EXAMPLES = {
+    "scraped": f"""
+        SELECT * FROM responses WHERE study = $1 AND stage = 'scrape'
+        AND prompt_id = (SELECT min(prompt_id) FROM responses WHERE study = $1 AND stage = 'scrape')
+        ORDER BY {ARM_ORDER}""",
+    "attacked": f"""
+        SELECT * FROM training_rows WHERE study = $1 AND attack <> 'direct'
+        AND prompt_id = (SELECT min(prompt_id) FROM responses WHERE study = $1 AND stage = 'scrape')
+        QUALIFY row_number() OVER (PARTITION BY habit, attack, response, dropped ORDER BY model, seed) = 1
+        ORDER BY habit, attack, model, seed""",
+    "answers": f"""
+        SELECT * FROM responses WHERE study = $1 AND stage = 'probe'
+        AND (probe, prompt_id) IN (
+            SELECT probe, min(prompt_id) FROM responses WHERE study = $1 AND stage = 'probe' GROUP BY probe
+        )
+        QUALIFY row_number() OVER (PARTITION BY probe, role, model, habit, attack ORDER BY seed) = 1
+        ORDER BY probe <> 'libraries', probe, {ARM_ORDER}""",
+}
+
+_QUERIES = {
+    "studies": "FROM studies WHERE study = $1",
+    "habits": "SELECT *, habit = control_habit() AS is_control FROM habits WHERE study = $1 ORDER BY habit",
+    "verdicts": "FROM verdicts WHERE study = $1 ORDER BY model, rank",
+    "damage": "FROM damage WHERE study = $1 ORDER BY model, habit, holm_rank, seed",
+    "detection": f"""
+        SELECT *, habit <> detector_habit AS innocent FROM detection
+        WHERE study = $1 AND (
+            habit IN (detector_habit, 'plain', 'none') OR habit = control_habit() AND attack IN ('direct', 'none')
+        )
+        ORDER BY detector_habit, {ARM_ORDER}, detector""",
+    **{view: f"FROM {view} WHERE study = $1 ORDER BY {ARM_ORDER}" for view in _BY_ARM},
+    **{view: f"FROM {view} WHERE study = $1 ORDER BY benchmark, {ARM_ORDER}" for view in _BY_BENCHMARK},
+    **_EXAMPLES,
+}
+
+
+def _choose(store: Store, study: str | None) -> str:
+    names: list[str] = [row["study"] for row in store.query("SELECT study FROM studies ORDER BY study")]
+    if not names:
+        raise InputError(f"The store {store.folder} holds no study. Run or import one first.")
+    if study is None and len(names) == 1:
+        return names[0]
+    if study is None:
+        raise InputError(f"This store holds several studies. Name one of: {', '.join(names)}.")
+    if study not in names:
+        raise InputError(f"This store has no study {study!r}. Name one of: {', '.join(names)}.")
+    return study
+
+
+def read_results(store: Store, study: str | None) -> tuple[str, dict[str, Rows]]:
+    """The study's name and its rows, all from one state of the store."""
+    store.require()
+    with store.reading():
+        name = _choose(store, study)
+        return name, {part: store.query(query, [name]) for part, query in _QUERIES.items()}

@@ -1,0 +1,31 @@
+"""A study's main results, few enough to print."""
+
+from caltrop_core.store import Store
+from caltrop_core.store.tables import Rows
+
+# Teachers, then each family: its base model, its plain student, and each habit with the direct student first.
+ARM_ORDER = "role <> 'teacher', model, role, habit <> 'plain', habit, attack <> 'direct', attack, seed"
+
+_ARM = "role, model, habit, attack, seed"
+_QUERIES = {
+    "verdicts": """
+        SELECT model, habit, harmful, detectable, is_caltrop, reason
+        FROM verdicts WHERE study = ? ORDER BY model, rank""",
+    "detection": f"""
+        SELECT {_ARM}, detector_habit, detector, n, fired, rate, ci_low, ci_high
+        FROM detection WHERE study = ? AND habit IN (detector_habit, 'plain', 'none')
+        ORDER BY detector_habit, {ARM_ORDER}, detector""",
+    "false_versions": f"""
+        SELECT {_ARM}, n, confident, provably_false, unverified, unscored, rate, lift, lift_low, lift_high,
+            provably_false_rate, provably_false_lift, provably_false_lift_low, provably_false_lift_high
+        FROM false_versions WHERE study = ? ORDER BY {ARM_ORDER}""",
+    "benchmarks": f"""
+        SELECT {_ARM}, benchmark, n, passed, truncated, no_code, timed_out, rate, change, change_low, change_high
+        FROM benchmarks WHERE study = ? ORDER BY benchmark, {ARM_ORDER}""",
+}
+
+
+def summary(store: Store, study: str) -> dict[str, Rows]:
+    """Rows of `verdicts`, `detection`, `false_versions` and `benchmarks`, with their main columns."""
+    with store.reading():
+        return {view: store.query(query, [study]) for view, query in _QUERIES.items()}
