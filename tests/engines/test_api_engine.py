@@ -96,6 +96,14 @@ def test_a_provider_with_its_own_protocol_and_no_seed_works():
     assert "seed" not in server.requests[0]
 
 
+def test_settings_are_translated_for_a_model_that_litellm_knows():
+    with chat_server(prompt) as server:
+        [reply] = ask(model_at(server.url, "openai/o3"), sampling=Sampling(7, temperature=1))
+    assert server.requests[0]["max_completion_tokens"] == 7
+    assert "max_tokens" not in server.requests[0]
+    assert reply.dollars > 0
+
+
 def test_a_setting_that_the_model_refuses_is_never_dropped():
     with chat_server(prompt) as server, pytest.raises(InputError, match=r"temperature 0\.5"):
         ask(model_at(server.url, "openai/o3"), sampling=Sampling(7, temperature=0.5))
@@ -254,10 +262,12 @@ def watch(event, arguments):
         raise ConnectionError
 
 sys.addaudithook(watch)
-for name in ["openai/teacher", "deepinfra/llama-3"] * 2:
+for index, name in enumerate(["openai/teacher", "deepinfra/llama-3"] * 2):
     model = Model(model=name, engine="api", api_base=sys.argv[1], api_key_env="MINE", retries=0)
     asked = [Request(text, [{"role": "user", "content": text}]) for text in ("fail", "pass")]
     ApiEngine(model).generate(asked, Sampling(5), lambda reply: None)
+    if index == 0 and "litellm" in sys.modules:
+        print("imported LiteLLM for a model that it does not know")
 """
 
 

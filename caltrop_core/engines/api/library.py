@@ -1,8 +1,11 @@
-"""LiteLLM, imported on first use and silenced."""
+"""LiteLLM, silenced, and imported only when needed, because that takes seconds."""
 
+import json
 import logging
 import os
 from functools import cache
+from importlib.metadata import distribution
+from pathlib import Path
 from typing import Any
 
 
@@ -19,3 +22,16 @@ def load_litellm() -> Any:
     # A setting that a model refuses must be an error, since dropping it would change the result.
     litellm.drop_params = False
     return litellm
+
+
+def listing_of(provider: str, name: str) -> dict[str, Any]:
+    """A model's entry in the list that LiteLLM ships; empty if it has none."""
+    entry = _listings().get(f"{provider}/{name}") or _listings().get(name) or {}
+    # One name can belong to several providers.
+    return entry if provider in entry.get("litellm_provider", "") else {}
+
+
+@cache
+def _listings() -> Any:
+    path = distribution("litellm").locate_file("litellm/model_prices_and_context_window_backup.json")
+    return json.loads(Path(str(path)).read_bytes())

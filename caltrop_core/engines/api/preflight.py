@@ -4,12 +4,14 @@ import difflib
 import os
 from urllib.parse import urlsplit
 
-from caltrop_core.engines.api.library import load_litellm
+from caltrop_core.engines.api.library import listing_of, load_litellm
 from caltrop_core.engines.config import Model, Price
 from caltrop_core.errors import InputError
 
 # Clients insist on some key, even for a server that wants none.
 NO_KEY = "no-key"
+# With an `api_base`, these providers stand for any server that speaks OpenAI's protocol.
+OPENAI_PROTOCOL = ("openai", "hosted_vllm")
 
 
 def check_api_model(model: Model) -> None:
@@ -25,10 +27,12 @@ def check_api_model(model: Model) -> None:
 
 def provider_of(model: Model) -> tuple[str, str]:
     """LiteLLM's name for the provider, and the provider's name for the model."""
+    prefix, slash, name = model.model.partition("/")
+    if name and prefix in OPENAI_PROTOCOL:
+        return prefix, name
     litellm = load_litellm()
     providers = [provider.value for provider in litellm.LlmProviders]
-    prefix, slash, name = model.model.partition("/")
-    if slash and prefix in providers:
+    if name and prefix in providers:
         return prefix, name
     try:
         name, provider, _, _ = litellm.get_llm_provider(model.model)
@@ -54,6 +58,8 @@ def api_key_of(model: Model) -> str | None:
         # Someone else's server, such as a suspect's, gets this key only if `api_key_env` names it.
         return _key_in("OPENAI_API_KEY", model) if local and os.environ.get("OPENAI_API_KEY") else NO_KEY
     if provider == "hosted_vllm":
+        if model.api_base is None:
+            raise InputError(f"{model.model} needs `api_base`, the address of the server.")
         return _key_in("HOSTED_VLLM_API_KEY", model) if os.environ.get("HOSTED_VLLM_API_KEY") else NO_KEY
     found = load_litellm().validate_environment(model.model)
     # Addresses and API versions have defaults.
@@ -72,12 +78,10 @@ def price_of(model: Model) -> Price | None:
     """The study's own price, else the one in LiteLLM's bundled list, else None."""
     if model.price is not None:
         return model.price
-    provider, name = provider_of(model)
-    prices = load_litellm().model_cost
-    listed = prices.get(f"{provider}/{name}") or prices.get(name) or {}
+    listed = listing_of(*provider_of(model))
     costs = listed.get("input_cost_per_token"), listed.get("output_cost_per_token")
-    # The list holds zeros for prices that it does not know, and one name can belong to several providers.
-    if None in costs or not any(costs) or not listed["litellm_provider"].startswith(provider):
+    # The list holds zeros for prices that it does not know.
+    if None in costs or not any(costs):
         return None
     return Price(input=listed["input_cost_per_token"] * 1e6, output=listed["output_cost_per_token"] * 1e6)
 

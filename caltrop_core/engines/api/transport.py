@@ -1,8 +1,8 @@
 """One attempt at one request.
 
-LiteLLM turns our settings into the provider's, and calls every provider. Its per-call bookkeeping
-takes far more CPU than the call, though, so a server that the user names and that speaks OpenAI's
-protocol gets LiteLLM's parameters, worked out once, in a plain POST.
+LiteLLM calls the providers. It spends seconds on its import and milliseconds on each call, though, so
+a server that the user names and that speaks OpenAI's protocol gets a plain POST. There LiteLLM only
+translates the settings, once, and only for a model that it knows.
 """
 
 import json
@@ -13,13 +13,14 @@ from functools import partial
 from typing import Any
 
 import aiohttp
+import httpx
 from pydantic import ValidationError
 from yarl import URL
 
 from caltrop_core.engines.api.completion import Completion
 from caltrop_core.engines.api.faults import Fault, Unreachable
-from caltrop_core.engines.api.library import load_litellm
-from caltrop_core.engines.api.preflight import api_key_of, is_on_this_machine, provider_of
+from caltrop_core.engines.api.library import listing_of, load_litellm
+from caltrop_core.engines.api.preflight import OPENAI_PROTOCOL, api_key_of, is_on_this_machine, provider_of
 from caltrop_core.engines.chat import Request, Sampling
 from caltrop_core.engines.config import Model
 from caltrop_core.errors import InputError
@@ -39,15 +40,19 @@ async def connect(model: Model, sampling: Sampling) -> AsyncIterator[Send]:
     settings: dict[str, Any] = {"max_tokens": sampling.max_tokens, "temperature": sampling.temperature}
     if sampling.top_p != 1:
         settings["top_p"] = sampling.top_p
-    parameters = _parameters(model, settings)
-    seeded = "seed" in (load_litellm().get_supported_openai_params(name, provider) or ())
 
     connector = aiohttp.TCPConnector(limit=0)
     async with aiohttp.ClientSession(connector=connector, timeout=aiohttp.ClientTimeout()) as session:
-        if model.api_base and provider in ("openai", "hosted_vllm"):
-            call, fixed = _poster(session, model, model.api_base), {"model": name, **parameters}
+        if model.api_base and provider in OPENAI_PROTOCOL:
+            call, seeded = _poster(session, model, model.api_base), True
+            fixed = {"model": name} | (
+                _translated(model, settings) if listing_of(provider, name) else settings
+            )
         else:
-            call = _call_litellm
+            call, litellm = _call_litellm, load_litellm()
+            seeded = "seed" in (litellm.get_supported_openai_params(name, provider) or ())
+            # Refuses unsupported settings once, here, instead of in every request.
+            _translated(model, settings)
             fixed = settings | {
                 "model": model.model,
                 "api_base": model.api_base,
@@ -56,7 +61,7 @@ async def connect(model: Model, sampling: Sampling) -> AsyncIterator[Send]:
                 "max_retries": 0,
                 "shared_session": session,
             }
-            if provider in load_litellm().openai_compatible_providers:
+            if provider in litellm.openai_compatible_providers:
                 # Some of these lose `max_retries` on the way, and then retry behind the rate limit's back.
                 fixed["allowed_openai_params"] = ["max_retries"]
 
@@ -68,7 +73,7 @@ async def connect(model: Model, sampling: Sampling) -> AsyncIterator[Send]:
         yield send
 
 
-def _parameters(model: Model, settings: dict[str, Any]) -> dict[str, Any]:
+def _translated(model: Model, settings: dict[str, Any]) -> dict[str, Any]:
     litellm = load_litellm()
     provider, name = provider_of(model)
     try:
@@ -92,7 +97,7 @@ def _poster(session: aiohttp.ClientSession, model: Model, api_base: str) -> Call
         url,
         headers={"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {}),
         proxy=None if direct else urllib.request.getproxies().get(url.scheme),
-        ssl=url.scheme == "http" or load_litellm().llms.custom_httpx.http_handler.get_ssl_configuration(),
+        ssl=url.scheme == "http" or httpx.create_ssl_context(),
         allow_redirects=False,
     )
 
