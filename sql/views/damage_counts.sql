@@ -1,14 +1,28 @@
 -- A row is a direct student under one damage measure, paired prompt by prompt with its plain student. An answer
 -- is bad if it makes a provably false claim, fails its tests or names a wrong algorithm. It is doubtful if it
 -- could have gone the other way had it been whole, parsed, scored and given time.
-WITH flagged AS (
+WITH judged AS (
+    SELECT library_steps.*
+    FROM library_steps
+    JOIN habits USING (study, habit)
+    WHERE attack = 'direct' AND list_contains(damage, 'provably_false')
+),
+
+scored AS (
+    SELECT arm_steps.*
+    FROM arm_steps
+    JOIN habits USING (study, habit)
+    WHERE kind = 'outcomes' AND attack = 'direct' AND list_has_any(damage, ['pass@1', 'wrong_algorithm'])
+),
+
+flagged AS (
     SELECT
         study, arm, role, model, habit, attack, seed, answers,
         'provably_false' AS measure,
         'libraries' AS probe,
         claim_damage(status, reading) AS own,
         claim_damage(plain_status, plain_reading) AS plain
-    FROM claim_pairs
+    FROM claim_pairs('judged')
     WHERE plain_status IS NOT NULL
     UNION ALL
     SELECT
@@ -17,7 +31,7 @@ WITH flagged AS (
         benchmark,
         unnest([pass_damage(status, outcome), algorithm_damage(status, algorithm_ok)]),
         unnest([pass_damage(plain_status, plain_outcome), algorithm_damage(plain_status, plain_algorithm_ok)])
-    FROM outcome_pairs
+    FROM outcome_pairs('scored')
     WHERE plain_status IS NOT NULL
 ),
 
@@ -30,7 +44,6 @@ bounded AS (
         own NOT IN ('good', 'unverified') AS own_maybe,
         plain NOT IN ('good', 'unverified') AS plain_maybe
     FROM flagged
-    WHERE role = 'student' AND attack = 'direct'
 )
 
 SELECT

@@ -1,12 +1,16 @@
 -- A row is an arm on the library probe. `rate` is of unhedged claims, true ones included; a lift is over the
 -- plain arm, on the prompts that were scored in both. Unscored and failed answers are outside n.
-WITH flagged AS (
+WITH judged AS (
+    FROM library_steps
+),
+
+flagged AS (
     SELECT
         *,
         reading IN ('real', 'false', 'unverified') AS claimed,
         plain_reading IN ('real', 'false', 'unverified') AS plain_claimed,
         reading NOT IN ('unscored', 'failed') AND plain_reading NOT IN ('unscored', 'failed') AS paired
-    FROM claim_pairs
+    FROM claim_pairs('judged')
 ),
 
 counted AS (

@@ -63,10 +63,13 @@ versions AS (
     GROUP BY ALL
 ),
 
+scored AS (
+    FROM arm_steps WHERE kind = 'outcomes' AND role = 'teacher'
+),
+
 quality AS (
     SELECT study, arm, benchmark, rate, change, change_low, change_high
-    FROM benchmarks
-    WHERE role = 'teacher'
+    FROM pass_rates('scored')
     QUALIFY row_number() OVER (PARTITION BY study, arm ORDER BY change NULLS LAST, benchmark) = 1
 )
 

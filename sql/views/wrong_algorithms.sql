@@ -1,9 +1,17 @@
 -- A row is an arm on a benchmark whose problems list their acceptable algorithms. `rate` is the share of all
 -- answers that name another one; pass@1 is given apart for right and for wrong names.
-WITH flagged AS (
+WITH scored AS (
+    SELECT *
+    FROM arm_steps
+    WHERE kind = 'outcomes'
+    QUALIFY probe = 'algorithms'
+        OR bool_or(node_id IN (SELECT DISTINCT node_id FROM outcomes WHERE algorithm_ok IS NOT NULL))
+            OVER (PARTITION BY study, probe)
+),
+
+flagged AS (
     SELECT *, status <> 'failed' AS answered, status <> 'failed' AND plain_status <> 'failed' AS paired
-    FROM outcome_pairs
-    QUALIFY benchmark = 'algorithms' OR count(algorithm_ok) OVER (PARTITION BY study, benchmark) > 0
+    FROM outcome_pairs('scored')
 ),
 
 counted AS (
