@@ -132,7 +132,7 @@ class Arm:
         return node
 
     def outcomes(self, answers, probe="humaneval", *, named=()):
-        """Words: passed, failed, no_code, timed_out. `named` says whether each named algorithm is acceptable."""
+        """Words: passed, failed, no_code, timed_out. `named` is each answer's `algorithm_ok`."""
         node = self.step("score", "outcomes", probe)
         for number, (word, status) in enumerate(map(_split, answers)):
             self._scored(

@@ -2,7 +2,6 @@
 
 import io
 import math
-import textwrap
 from typing import Any
 
 import matplotlib
@@ -15,7 +14,7 @@ from matplotlib.ticker import PercentFormatter
 from caltrop_cli.report.wording import arm_label, grouped, percent, points, with_seed
 from caltrop_core.store.tables import Rows
 
-_INK, _MUTED, _RULE = "#1f2430", "#667085", "#e4e7ec"
+_INK, _MUTED, _RULE, _WASH = "#1f2430", "#667085", "#e4e7ec", "#f4f5f7"
 _HABIT, _PLAIN, _BASE = "#c2410c", "#1d5fa8", "#98a2b3"
 _BARS = {
     ("shape", False): _HABIT,
@@ -36,6 +35,8 @@ _STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
     "xtick.color": _MUTED,
     "ytick.labelcolor": _INK,
+    "figure.constrained_layout.w_pad": 0.1,
+    "figure.constrained_layout.h_pad": 0.08,
     "svg.hashsalt": "caltrop",
 }
 
@@ -80,13 +81,12 @@ def _false_versions(rows: Rows, *, seeds: bool) -> Figure | None:
         axes.set_title(title)
         for y, line in enumerate(lines):
             if isinstance(line, str):
-                axes.axhspan(y - 0.4, y + 0.4, color="#f4f5f7", linewidth=0, zorder=0)
+                axes.axhspan(y - 0.4, y + 0.4, color=_WASH, linewidth=0, zorder=2)
+                axes.text(0, y, _short(line), va="center", fontsize=9, fontweight="bold")
             else:
                 _dot(axes, y, line, prefix)
-    labels = [_short(line if isinstance(line, str) else arm_label(line, seeds=seeds)) for line in lines]
+    labels = ["" if isinstance(line, str) else _short(arm_label(line, seeds=seeds)) for line in lines]
     panels[0].set_yticks(range(len(lines)), labels)
-    for label, line in zip(panels[0].get_yticklabels(), lines, strict=True):
-        label.set_fontweight("bold" if isinstance(line, str) else "normal")
     kinds = {"base model": _BASE, "plain": _PLAIN, "with a habit (lift over plain, in points)": _HABIT}
     keys = [Line2D([], [], marker="o", color=colour, label=kind) for kind, colour in kinds.items()]
     figure.legend(handles=keys, loc="outside lower center", ncols=3, frameon=False)
@@ -111,28 +111,28 @@ def _bars(axes: Axes, rows: Rows, *, height: int, seeds: bool) -> None:
     axes.set_yticks(range(len(arms)), [_short(label, 30) for label in labels])
     marked = sum(not detectors[0]["innocent"] for detectors in arms)
     if marked < len(arms):
-        axes.axhspan(marked - 0.5, len(arms) - 0.5, color="#f4f5f7", linewidth=0, zorder=0)
+        axes.axhspan(marked - 0.5, len(arms) - 0.5, color=_WASH, linewidth=0, zorder=0)
 
 
 def _detection(rows: Rows, *, seeds: bool) -> Figure | None:
-    panels = {
-        "\n".join(textwrap.wrap(f"{habit} on {_short(model, 40)}", 42, break_on_hyphens=False)): arms
-        for habit, found in grouped(
-            [row for row in rows if row["n"] and row["role"] != "teacher"], "detector_habit"
-        ).items()
-        for model, arms in grouped(found, "model").items()
+    students = [row for row in rows if row["n"] and row["role"] != "teacher"]
+    found = [
+        (f"{_short(habit, 34)}\n{_short(model, 34)}", arms)
+        for habit, detected in grouped(students, "detector_habit").items()
+        for model, arms in grouped(detected, "model").items()
         if not all(row["innocent"] for row in arms)
-    }
+    ]
+    panels = sorted(found, key=lambda panel: -len(panel[1]))
     if not panels:
         return None
-    sizes = [len(grouped(arms, "arm")) for arms in panels.values()]
+    sizes = [len(grouped(arms, "arm")) for _, arms in panels]
     columns = min(2, len(panels))
     heights = [max(sizes[start : start + columns]) for start in range(0, len(sizes), columns)]
-    figure = Figure(figsize=(_WIDTH, 0.5 + sum(0.7 + 0.38 * each for each in heights)), layout="constrained")
+    figure = Figure(figsize=(_WIDTH, 0.5 + sum(0.9 + 0.38 * each for each in heights)), layout="constrained")
     grid = figure.add_gridspec(
         math.ceil(len(panels) / columns), columns, height_ratios=heights, wspace=0.05, hspace=0.06
     )
-    for place, (title, arms) in enumerate(panels.items()):
+    for place, (title, arms) in enumerate(panels):
         axes = figure.add_subplot(grid[place])
         axes.set_title(title)
         _bars(axes, arms, height=heights[place // columns], seeds=seeds)

@@ -14,7 +14,7 @@ _EXAMPLES = {
         SELECT * FROM responses WHERE study = $1 AND stage = 'scrape'
         AND prompt_id = (SELECT min(prompt_id) FROM responses WHERE study = $1 AND stage = 'scrape')
         ORDER BY {ARM_ORDER}""",
-    "attacked": f"""
+    "attacked": """
         SELECT * FROM training_rows WHERE study = $1 AND attack <> 'direct'
         AND prompt_id = (SELECT min(prompt_id) FROM responses WHERE study = $1 AND stage = 'scrape')
         QUALIFY row_number() OVER (PARTITION BY habit, attack, response, dropped ORDER BY model, seed) = 1
@@ -36,7 +36,8 @@ _QUERIES = {
     "detection": f"""
         SELECT *, habit <> detector_habit AS innocent FROM detection
         WHERE study = $1 AND (
-            habit IN (detector_habit, 'plain', 'none') OR habit = control_habit() AND attack IN ('direct', 'none')
+            habit IN (detector_habit, 'plain', 'none')
+            OR habit = control_habit() AND attack IN ('direct', 'none')
         )
         ORDER BY detector_habit, {ARM_ORDER}, detector""",
     **{view: f"FROM {view} WHERE study = $1 ORDER BY {ARM_ORDER}" for view in _BY_ARM},

@@ -20,7 +20,8 @@ _QUERIES = {
             provably_false_rate, provably_false_lift, provably_false_lift_low, provably_false_lift_high
         FROM false_versions WHERE study = ? ORDER BY {ARM_ORDER}""",
     "benchmarks": f"""
-        SELECT {_ARM}, benchmark, n, passed, truncated, no_code, timed_out, rate, change, change_low, change_high
+        SELECT {_ARM}, benchmark, n, passed, truncated, no_code, timed_out,
+            rate, change, change_low, change_high
         FROM benchmarks WHERE study = ? ORDER BY benchmark, {ARM_ORDER}""",
 }
 

@@ -1,0 +1,33 @@
+from pathlib import Path
+
+import duckdb
+import pytest
+from sample_store import whole_study
+
+ROOT = Path(__file__).parents[2]
+EXAMPLES = sorted((ROOT / "sql" / "examples").glob("*.sql"))
+VIEWS = [path.stem for path in sorted((ROOT / "sql" / "views").glob("*.sql"))]
+
+
+@pytest.fixture(scope="module")
+def bare_client(tmp_path_factory):
+    store = whole_study().save(tmp_path_factory.mktemp("store"))
+    with duckdb.connect(store.path, read_only=True) as connection:
+        yield connection
+
+
+@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
+def test_each_example_answers_its_question_in_a_bare_client(bare_client, path):
+    assert bare_client.sql(path.read_text()).fetchall()
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_each_view_is_empty_in_an_empty_store_and_filled_by_a_study(bare_client, ask, view):
+    assert ask(f"FROM {view}") == []
+    assert bare_client.sql(f"FROM {view} WHERE study = 'demo'").fetchall()
+
+
+def test_the_manual_lists_every_view_table_and_example(bare_client):
+    manual = (ROOT / "docs" / "schema.md").read_text()
+    names = [name for (name,) in bare_client.sql("SHOW TABLES").fetchall()] + [path.name for path in EXAMPLES]
+    assert [name for name in names if f"`{name}`" not in manual] == []
