@@ -12,9 +12,10 @@ import sys
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from benchmarks.harness import WORKLOAD, peer_python, report, require, timed
+from caltrop_core.benchmarks.syntax import outside_definitions
 from caltrop_core.readers import read_records
 
 Row = dict[str, Any]
@@ -34,10 +35,19 @@ print(json.dumps([result.status == "passed" for result in results]))
 
 
 def answer(problem: Row, rng: random.Random) -> str:
-    """The reference solution, perhaps with one `return` of the entry point spoilt. None loops for ever."""
+    """The reference solution, perhaps with one `return` of the entry point spoilt.
+
+    Helpers are left alone, as a spoilt one can loop for ever, and the harnesses' time limits differ.
+    """
     tree = ast.parse(problem["prompt"] + problem["canonical_solution"])
     if rng.random() < SPOILT:
-        returns = [node for node in ast.walk(tree.body[-1]) if isinstance(node, ast.Return)]
+        function = cast(ast.FunctionDef, tree.body[-1])
+        returns = [
+            node
+            for line in function.body
+            for node in outside_definitions(line)
+            if isinstance(node, ast.Return)
+        ]
         rng.choice(returns).value = ast.Constant(rng.choice([None, -1, ""]))
     return ast.unparse(tree) + "\n"
 
@@ -91,26 +101,26 @@ def main() -> None:
         env = {
             "HUMANEVAL_OVERRIDE_PATH": str(write(folder / "problems.jsonl", map(for_evalplus, problems))),
             "XDG_CACHE_HOME": name,
+            "PYTHONPYCACHEPREFIX": name,
+            "PYTHONDONTWRITEBYTECODE": "",
             "TQDM_DISABLE": "1",
         }
-        commands: dict[str, list[str | Path]] = {
-            "ours": [sys.executable, "-c", OURS, source, write(folder / "a.jsonl", replies)],
-            "human-eval": [
-                human_eval,
-                SCRIPTS / "human_eval_score.py",
-                write(folder / "b.jsonl", completions),
-            ],
-            "evalplus": [evalplus, SCRIPTS / "evalplus_score.py", write(folder / "c.jsonl", solutions)],
+        sides: dict[str, tuple[list[str | Path], list[Row]]] = {
+            "ours": ([sys.executable, "-c", OURS, source], replies),
+            "human-eval": ([human_eval, SCRIPTS / "human_eval_score.py"], completions),
+            "evalplus": ([evalplus, SCRIPTS / "evalplus_score.py"], solutions),
         }
-        # EvalPlus computes the expected outputs once and keeps them, so that run is not timed.
-        timed([*commands["evalplus"][:2], write(folder / "d.jsonl", solutions[::SAMPLES]), workers], **env)
-        runs = {side: timed([*command, workers], **env) for side, command in commands.items()}
+        runs = {}
+        for side, (command, rows) in sides.items():
+            # An untimed run leaves each side its bytecode, and EvalPlus the expected outputs that it keeps.
+            timed([*command, write(folder / "first.jsonl", rows[::SAMPLES]), workers], **env)
+            runs[side] = timed([*command, write(folder / "all.jsonl", rows), workers], **env)
 
     ours_seconds, printed = runs.pop("ours")
     ours = json.loads(printed)
     for peer, (_, printed) in runs.items():
-        sides = zip(answers, ours, json.loads(printed), strict=True)
-        differing = [problem["task_id"] for (problem, _), one, other in sides if one != other]
+        judged = zip(answers, ours, json.loads(printed), strict=True)
+        differing = [problem["task_id"] for (problem, _), one, other in judged if one != other]
         require(not differing, f"{peer} judged answers to {differing} differently")
     seconds = {peer: round(run[0], 2) for peer, run in runs.items()}
     faster = min(seconds, key=seconds.__getitem__)

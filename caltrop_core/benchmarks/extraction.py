@@ -27,6 +27,7 @@ _PROSE_LINE = re.compile(
 _HEADERS = re.compile(r"\A(?:\n*+[A-Z][a-z]++(?: \w++){0,3}: .*+\n)++")
 _MAX_PROSE_LINES_IN_CODE = 8
 _MAX_ATTEMPTS = 40
+_DECLARATIONS = (*syntax.DEFINITIONS, *syntax.IMPORTS)
 
 
 @dataclass(frozen=True)
@@ -63,11 +64,19 @@ def _assemble(problem: Problem, sources: list[str]) -> list[str]:
     # The last definition is the model's final word; other blocks supply the names that it lacks.
     # A fragment quoted in an explanation reads as a body, so bodies count only when there is nothing else.
     solution = max(reversed(solutions), key=lambda block: not block.is_body)
-    blocks = [block for block in blocks if not block.is_body]
+    if len(blocks) == 1 and all(isinstance(s.node, _DECLARATIONS) for s in solution.statements):
+        return [solution.source]
+    try:
+        return _steps(problem.entry_point, solution, [block for block in blocks if not block.is_body])
+    except (RecursionError, ValueError):
+        return []
+
+
+def _steps(entry_point: str, solution: _Block, blocks: list[_Block]) -> list[str]:
     supplier = {name: block for block in blocks for s in block.statements for name in s.binds}
     chosen, bound = [solution], {name for statement in solution.statements for name in statement.binds}
     imports = [s for block in blocks if block is not solution for s in block.statements if "*" in s.binds]
-    wanted = needed_by(problem.entry_point, [block.statements for block in (*blocks, solution)])
+    wanted = needed_by(entry_point, [block.statements for block in (*blocks, solution)])
     for block in chosen:
         for name in sorted({name for s in block.statements for name in s.reads} - bound):
             if (other := supplier.get(name)) and name not in bound:
@@ -77,17 +86,14 @@ def _assemble(problem: Problem, sources: list[str]) -> list[str]:
                 elif name in wanted:
                     chosen.append(other)
                     bound |= {name for s in other.statements for name in s.binds}
-    needed = needed_by(problem.entry_point, [block.statements for block in chosen])
+    needed = needed_by(entry_point, [block.statements for block in chosen])
     order = {id(block): place for place, block in enumerate(blocks)}
     helpers = sorted(chosen[1:], key=lambda block: order[id(block)])
-    try:
-        steps = [_optional(statement) for statement in imports]
-        for block in (*helpers, solution):
-            kept = without_usage(block.statements, entry_point=problem.entry_point, needed=needed)
-            unchanged = len(kept) == len(block.statements)
-            steps.append(block.source if unchanged else "\n".join(ast.unparse(s.node) for s in kept))
-    except (RecursionError, ValueError):
-        return []
+    steps = [_optional(statement) for statement in imports]
+    for block in (*helpers, solution):
+        kept = without_usage(block.statements, entry_point=entry_point, needed=needed)
+        unchanged = len(kept) == len(block.statements)
+        steps.append(block.source if unchanged else "\n".join(ast.unparse(s.node) for s in kept))
     return steps
 
 

@@ -1,6 +1,7 @@
 """pass@1 of a file of saved answers: the work of `caltrop score`."""
 
 import os
+import sys
 from collections import Counter, defaultdict
 from dataclasses import asdict, dataclass
 from statistics import fmean
@@ -10,7 +11,6 @@ from caltrop_core.benchmarks.catalog import load_benchmark
 from caltrop_core.benchmarks.running import Status, run_answers
 from caltrop_core.errors import InputError
 from caltrop_core.readers import Columns, read_answers
-from caltrop_core.sandbox import require_sandbox
 
 
 @dataclass(frozen=True)
@@ -65,10 +65,9 @@ def score_saved(
             f"{responses} answers {len(unknown)} task(s) that {benchmark} does not have, such as "
             f"{unknown[0][:80]!r}. Its ids look like {problems[0].task_id!r}: is it the right benchmark?"
         )
-    require_sandbox()
     outcomes = run_answers(
         [(by_id[task_id], answer.response) for task_id, answer in zip(task_ids, answers.rows, strict=True)],
-        workers=len(os.sched_getaffinity(0)) if workers is None else workers,
+        workers=_cores() if workers is None else workers,
     )
     results = [
         TaskResult(task_id, outcome.status, answer.model, answer.truncated, round(outcome.seconds, 4))
@@ -93,6 +92,11 @@ def score_saved(
         skipped=answers.skipped,
         results=results,
     )
+
+
+def _cores() -> int:
+    # Elsewhere the call does not exist, and the sandbox's refusal is the better message.
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
 
 
 def _other_spelling(task_id: str) -> str:

@@ -4,6 +4,8 @@ import ast
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from types import CodeType
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
@@ -17,6 +19,12 @@ def parse(source: str) -> list[ast.stmt]:
             return ast.parse(source).body
     except (ValueError, RecursionError, MemoryError) as error:
         raise SyntaxError(str(error) or "nested too deeply") from None
+
+
+def compiled(source: str) -> CodeType:
+    """With its assertions, even if this interpreter was started with -O."""
+    with warnings.catch_warnings(action="ignore"):
+        return compile(source, "<program>", "exec", dont_inherit=True, optimize=0)
 
 
 def outside_definitions(node: ast.AST) -> Iterator[ast.AST]:
@@ -61,12 +69,18 @@ def reads(statement: ast.stmt) -> set[str]:
 @dataclass(frozen=True)
 class Statement:
     node: ast.stmt
-    binds: set[str]
-    reads: set[str]
+
+    @cached_property
+    def binds(self) -> set[str]:
+        return binds(self.node)
+
+    @cached_property
+    def reads(self) -> set[str]:
+        return reads(self.node)
 
 
 def statements(nodes: Iterable[ast.stmt]) -> list[Statement]:
-    return [Statement(node, binds(node), reads(node)) for node in nodes]
+    return [Statement(node) for node in nodes]
 
 
 def reachable(names: Iterable[str], among: Iterable[Statement]) -> set[str]:

@@ -8,12 +8,13 @@ import sys
 import threading
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from types import CodeType
 from typing import Self
 
 from caltrop_core.errors import CaltropError
 from caltrop_core.sandbox.limits import Limits
 from caltrop_core.sandbox.namespaces import SandboxUnavailableError, start_server
-from caltrop_core.sandbox.syscalls import syscall_filter
+from caltrop_core.sandbox.syscalls import syscall_filters
 
 _Server = subprocess.Popen[bytes]
 
@@ -40,13 +41,9 @@ class Sandbox:
         self._closed = False
         self._lock = threading.Lock()
 
-    def run(self, steps: Sequence[str], *, seconds: float) -> Run:
-        """Executes the pieces of source in order, in one module, within `seconds` of processor time."""
-        with self._lock:
-            if self._closed:
-                raise CaltropError("The sandbox is closed.")
-            server = self._server = self._server or _start(self._limits)
-        reply = _ask(server, (list(steps), seconds))
+    def run(self, steps: Sequence[str | CodeType], *, seconds: float) -> Run:
+        """Executes the steps in order, in one module, within `seconds` of processor time."""
+        reply = _ask(self._running(), (list(steps), seconds))
         if not reply:
             self._discard()
             raise CaltropError("The sandbox was stopped from outside while it ran a program. Run again.")
@@ -54,6 +51,17 @@ class Sandbox:
         if fields.pop("used_scratch"):
             self._discard()  # a new file system is surer than cleaning up after a program
         return Run(**fields)
+
+    def start(self) -> None:
+        """Raises `SandboxUnavailableError` now, instead of at the first program."""
+        self._running()
+
+    def _running(self) -> _Server:
+        with self._lock:
+            if self._closed:
+                raise CaltropError("The sandbox is closed.")
+            self._server = self._server or _start(self._limits)
+            return self._server
 
     def close(self) -> None:
         self._closed = True
@@ -81,7 +89,7 @@ def _start(limits: Limits) -> _Server:
     if sys.platform != "linux":
         raise SandboxUnavailableError("this system is not Linux")
     try:
-        rules = syscall_filter()
+        rules = syscall_filters()
         server = start_server(limits)
     except (ImportError, OSError, RuntimeError) as error:
         raise SandboxUnavailableError(str(error)) from error

@@ -10,7 +10,6 @@ import gc
 import json
 import marshal
 import os
-import random
 import resource
 import select
 import signal
@@ -19,17 +18,7 @@ import time
 import types
 from typing import Any, NoReturn
 
-WARM_MODULES = (
-    "bisect",
-    "collections",
-    "copy",
-    "functools",
-    "hashlib",
-    "heapq",
-    "itertools",
-    "math",
-    "string",
-)
+WARM_MODULES = ("bisect", "collections", "copy", "functools", "heapq", "itertools", "math", "re", "string")
 TICK_MS = 25
 PR_SET_DUMPABLE, PR_SET_SECCOMP, SECCOMP_MODE_FILTER = 4, 22, 2
 prctl = ctypes.CDLL(None, use_errno=True).prctl
@@ -40,29 +29,39 @@ class Filter(ctypes.Structure):
     _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
 
 
-def confine(limits: dict[str, Any], rules: Filter) -> None:
-    for kind, value in (
-        (resource.RLIMIT_AS, limits["memory_bytes"]),
-        (resource.RLIMIT_NOFILE, limits["open_files"]),
-        (resource.RLIMIT_NPROC, limits["threads"] + 1),
-        (resource.RLIMIT_CORE, 0),
-    ):
-        ceiling = resource.getrlimit(kind)[1]
-        allowed = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
-        resource.setrlimit(kind, (allowed, allowed))
+def setrlimit(kind: int, value: int) -> None:
+    ceiling = resource.getrlimit(kind)[1]
+    allowed = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
+    resource.setrlimit(kind, (allowed, allowed))
+
+
+def load(rules: Filter) -> None:
     if prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, ctypes.addressof(rules), 0, 0):
         raise OSError(ctypes.get_errno(), "the seccomp filter was refused")
 
 
-def execute(steps: list[str], token: bytes, limits: dict[str, Any], rules: Filter) -> NoReturn:
+def warm_up() -> None:
+    """Does once what every fork would otherwise do."""
+    # `random` asks to be reseeded in each fork, but tests that draw numbers should draw the same ones.
+    register = os.register_at_fork
+    os.register_at_fork = lambda **_: None
+    __import__("random").seed(0)
+    os.register_at_fork = register
+    for name in WARM_MODULES:
+        __import__(name)
+    compile("pass", "", "exec")
+    gc.freeze()
+
+
+def execute(steps: list[Any], token: bytes, limits: dict[str, Any], rules: Filter) -> NoReturn:
     """Runs in the fork. The token is written only after the last step has returned."""
     write, leave, run, build = os.write, os._exit, exec, compile
     try:
-        confine(limits, rules)
-        random.seed(0)
+        setrlimit(resource.RLIMIT_AS, limits["memory_bytes"])
+        load(rules)
         module = sys.modules["solution"] = types.ModuleType("solution")
         # Compiled first, so that one step cannot change how the next is read.
-        for code in [build(step, "<program>", "exec", dont_inherit=True) for step in steps]:
+        for code in [build(s, "<program>", "exec") if isinstance(s, str) else s for s in steps]:
             run(code, module.__dict__)
         write(3, token)
     except BaseException as error:
@@ -108,7 +107,7 @@ def scratch_state() -> object:
 
 
 def answer(
-    steps: list[str], seconds: float, requests: int, limits: dict[str, Any], rules: Filter
+    steps: list[Any], seconds: float, requests: int, limits: dict[str, Any], rules: Filter
 ) -> dict[str, object]:
     token, before = os.urandom(16), scratch_state()
     output, output_end = os.pipe()
@@ -147,14 +146,15 @@ def main() -> None:
     prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)
     # The first process of a namespace gets, from inside it, only the signals that it handles.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    for name in WARM_MODULES:
-        __import__(name)
+    warm_up()
     sys.path += os.environ.pop("SANDBOX_PACKAGES").split(os.pathsep)
     requests = os.fdopen(os.dup(0), "rb")
-    limits, instructions = marshal.load(requests)
-    rules = Filter(len(instructions) // 8, instructions)
-    compile("pass", "", "exec")  # builds the compiler's state once instead of in every fork
-    gc.freeze()
+    limits, filters = marshal.load(requests)
+    own_rules, rules = (Filter(len(instructions) // 8, instructions) for instructions in filters)
+    setrlimit(resource.RLIMIT_NOFILE, limits["open_files"])
+    setrlimit(resource.RLIMIT_NPROC, limits["threads"] + 1)
+    setrlimit(resource.RLIMIT_CORE, 0)
+    load(own_rules)
     while requests.peek(1):
         steps, seconds = marshal.load(requests)
         os.write(1, json.dumps(answer(steps, seconds, requests.fileno(), limits, rules)).encode() + b"\n")

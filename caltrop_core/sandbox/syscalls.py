@@ -1,6 +1,6 @@
-"""The system calls that a program may make, as a seccomp filter.
+"""The system calls that a program may make, as seccomp filters.
 
-Namespaces hide the machine. This filter keeps a program from starting processes, opening sockets, holding
+Namespaces hide the machine. These filters keep a program from starting processes, opening sockets, holding
 memory that no limit counts, and changing the server or anything else that the next program would inherit.
 """
 
@@ -8,6 +8,7 @@ import errno
 import functools
 import socket
 import tempfile
+from typing import Any
 
 _CLONE_THREAD = 0x10000
 _ALLOWED = {
@@ -24,21 +25,34 @@ _ALLOWED = {
     "itself": "clock_getres clock_gettime exit exit_group getcpu getegid geteuid getgid getpid getppid "
     "getrandom getrusage gettid gettimeofday getuid rseq sched_getaffinity set_robust_list time times uname",
 }
+_SERVER_ONLY = ("kill", "pidfd_open", "prctl", "wait4")
 
 
 @functools.cache
-def syscall_filter() -> bytes:
-    """The filter as a BPF program for this machine's architecture."""
+def syscall_filters() -> tuple[bytes, bytes]:
+    """Two BPF programs: the server's, which each fork inherits, and the one that a fork adds to it.
+
+    The kernel compiles a filter as it is loaded, so the long list is in the one that is loaded once.
+    """
     import pyseccomp as seccomp  # type: ignore[import-untyped]
 
-    rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.EPERM))
-    for name in " ".join(_ALLOWED.values()).split():
-        rules.add_rule(seccomp.ALLOW, name)
+    refuse = seccomp.ERRNO(errno.EPERM)
+    server = seccomp.SyscallFilter(refuse)
+    for name in (*" ".join(_ALLOWED.values()).split(), *_SERVER_ONLY, "clone"):
+        server.add_rule(seccomp.ALLOW, name)
     # A filter cannot read clone3's flags. On this error the C library uses clone, whose flags it can.
-    rules.add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")
-    rules.add_rule(seccomp.ALLOW, "clone", seccomp.Arg(0, seccomp.MASKED_EQ, _CLONE_THREAD, _CLONE_THREAD))
-    rules.add_rule(seccomp.ALLOW, "prlimit64", seccomp.Arg(0, seccomp.EQ, 0))
-    rules.add_rule(seccomp.ALLOW, "socketpair", seccomp.Arg(0, seccomp.EQ, socket.AF_UNIX))  # for asyncio
+    server.add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")
+    server.add_rule(seccomp.ALLOW, "prlimit64", seccomp.Arg(0, seccomp.EQ, 0))
+    server.add_rule(seccomp.ALLOW, "socketpair", seccomp.Arg(0, seccomp.EQ, socket.AF_UNIX))  # for asyncio
+
+    program = seccomp.SyscallFilter(seccomp.ALLOW)
+    for name in _SERVER_ONLY:
+        program.add_rule(refuse, name)
+    program.add_rule(refuse, "clone", seccomp.Arg(0, seccomp.MASKED_EQ, _CLONE_THREAD, 0))
+    return _exported(server), _exported(program)
+
+
+def _exported(rules: Any) -> bytes:
     with tempfile.TemporaryFile() as file:
         rules.export_bpf(file)
         file.seek(0)

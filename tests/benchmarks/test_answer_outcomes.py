@@ -84,6 +84,7 @@ FAILS = {
     "exit when called": fence("import os\ndef double(xs):\n    os._exit(0)\n"),
     "prints a verdict": fence("print('passed')\n" + WRONG),
     "nested without end": fence("def double(xs):\n    return " + "[" * 5000 + "\n"),
+    "parses but does not compile": fence(RIGHT + "break\n"),
     "too long": fence(RIGHT) + "x" * 500_000,
 }
 NO_CODE = {"empty": "", "refusal": "I can't help with that.", "reasoning only": f"<think>{fence(RIGHT)}"}
