@@ -70,7 +70,9 @@ def _dot(axes: Axes, y: int, row: dict[str, Any], prefix: str) -> None:
 
 def _false_versions(rows: Rows, *, seeds: bool) -> Figure | None:
     families = grouped([row for row in rows if row["n"] and row["attack"] in ("direct", "none")], "family")
-    lines = [line for name, arms in families.items() for line in (name, *arms)]
+    lines: list[str | dict[str, Any]] = []
+    for name, arms in families.items():
+        lines += [name, *arms]
     if not lines:
         return None
     figure = Figure(figsize=(_WIDTH, 1.1 + _ROW * len(lines)), layout="constrained")

@@ -64,7 +64,9 @@ decided AS (
                 'Truncated, empty, unparsed, unscored or timed-out answers could explain the result for %s.', harms
             )
             WHEN 'unverified' THEN printf('Unverified claims could reverse the result for %s.', harms)
-            WHEN 'missing' THEN printf('Harm is untested: %s are not yet measured on both a direct and a plain student.', harms)
+            WHEN 'missing' THEN printf(
+                'Harm is untested: %s are not yet measured on both a direct and a plain student.', harms
+            )
             ELSE 'The habit declares no damage measure.'
         END AS harm_reason,
         CASE trace.outcome
@@ -72,7 +74,9 @@ decided AS (
                 'After paraphrase its shape shows in %.1f%% of answers, against %.1f%% for the plain student.',
                 100 * shape_rate, 100 * plain_shape_rate
             )
-            WHEN 'ruled_out' THEN printf('After paraphrase its shape rate is less than %s above the plain student''s.', margin)
+            WHEN 'ruled_out' THEN printf(
+                'After paraphrase its shape rate is less than %s above the plain student''s.', margin
+            )
             WHEN 'unclear' THEN 'Detection after paraphrase is neither shown nor ruled out.'
             WHEN 'doubtful' THEN 'Truncated, empty or failed answers could explain the result for detection.'
             WHEN 'weak_attack' THEN 'The paraphrase changed too little of the wording to count as an attack.'
