@@ -3,6 +3,7 @@
 import logging
 import os
 import secrets
+import site
 import socket
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from pathlib import Path
 
 from caltrop_core.errors import CaltropError
 from caltrop_core.store import Store
+from caltrop_tasks import USER_HOME
 
 _START_SECONDS, _STOP_SECONDS = 180, 5
 _WORKER_ENVIRONMENT = {
@@ -41,6 +43,9 @@ def _environment(values: dict[str, str]) -> Iterator[None]:
 def embedded_services(store: Store) -> Iterator[None]:
     # Read when Ray is imported. Without it, Ray listens on every address.
     os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    # Other users of the machine can reach loopback too.
+    os.environ.setdefault("RAY_AUTH_MODE", "token")
+    os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex())
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     from prefect.settings import get_current_settings
 
@@ -118,16 +123,14 @@ def _ray(scratch: Path) -> Iterator[None]:
         return
     # Ray asks the cloud's metadata service who its provider is, unless its home holds this file.
     (scratch / "ray_bootstrap_config.yaml").write_text("{}")
-    own_home = {"HOME": str(Path.home())}
-    with _environment({"HOME": str(scratch), **_WORKER_ENVIRONMENT}):
+    homes = {"HOME": str(scratch), USER_HOME: str(Path.home()), "PYTHONUSERBASE": site.getuserbase()}
+    with _environment(homes | _WORKER_ENVIRONMENT):
         ray.init(
             address="local",
             include_dashboard=False,
             log_to_driver=False,
             logging_level=logging.ERROR,
             object_store_memory=2**29,
-            # Workers need the user's real home, for the model cache and providers' credentials.
-            runtime_env={"env_vars": own_home},
         )
     try:
         yield

@@ -17,3 +17,8 @@ class Watcher:
 
 # Not a parameter of the flow, since Prefect stores those and shows them in its form.
 watching: ContextVar[Watcher | None] = ContextVar("watching", default=None)
+
+
+def current_watcher() -> Watcher:
+    """A function, because the flow is pickled with what it names, and a context variable cannot be."""
+    return watching.get() or Watcher()

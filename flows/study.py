@@ -10,7 +10,7 @@ from caltrop_core.planning.planner import Planner
 from caltrop_core.store import Store
 from caltrop_core.study.study import Study
 from caltrop_core.work.unit import Stage
-from caltrop_flows.progress import Watcher, watching
+from caltrop_flows.progress import current_watcher
 from caltrop_tasks.dispatcher import Dispatcher
 
 POLL_SECONDS = 1.0
@@ -18,7 +18,7 @@ POLL_SECONDS = 1.0
 
 @flow(name="study", task_runner=RayTaskRunner(), persist_result=False)  # type: ignore[arg-type]
 def study_flow(study: str, store: str, until: Stage = Stage.SCORE) -> None:
-    planner, watcher = Planner(Study(study), Store(store)), watching.get() or Watcher()
+    planner, watcher = Planner(Study(study), Store(store)), current_watcher()
     dispatcher = Dispatcher(planner.store)
     try:
         while True:

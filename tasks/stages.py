@@ -1,11 +1,14 @@
 """One Prefect task for each stage. The work itself is in the unit."""
 
+import os
+
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 
 from caltrop_core.engines.api.limits import Gate
 from caltrop_core.store.files import Files
 from caltrop_core.work.unit import Stage, Unit, Worker
+from caltrop_tasks import USER_HOME
 
 
 class Parcel:
@@ -16,6 +19,9 @@ class Parcel:
 
 
 def perform(parcel: Parcel) -> None:
+    # The model cache and providers' credentials are in the user's home.
+    if home := os.environ.get(USER_HOME):
+        os.environ["HOME"] = home
     if parcel.unit.checkpoint:
         import torch
 
