@@ -12,6 +12,7 @@ ROOT = Path(__file__).parents[1]
 PEERS = Path(os.environ.get("CALTROP_BENCH_PEERS", ROOT / "build" / "peers"))
 # `main` is the workload that the code was tuned on; `second` has other prompts and lengths.
 WORKLOAD = os.environ.get("WORKLOAD") or "main"
+MODEL_STACK = ["install", "-c", str(ROOT / "constraints.txt"), "torch", "transformers", "trl", "peft", "gguf"]
 
 
 def peer_python(name: str, *installs: Sequence[str]) -> Path:

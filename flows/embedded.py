@@ -17,7 +17,7 @@ from caltrop_core.store import Store
 from caltrop_tasks import USER_HOME
 
 _START_SECONDS, _STOP_SECONDS = 180, 5
-_WORKER_ENVIRONMENT = {
+WORKER_ENVIRONMENT = {
     # Fresh pages for every large tensor cost a CPU model up to a third of its time.
     "MALLOC_MMAP_MAX_": "0",
     "MALLOC_TRIM_THRESHOLD_": str(2**30),
@@ -124,7 +124,7 @@ def _ray(scratch: Path) -> Iterator[None]:
     # Ray asks the cloud's metadata service who its provider is, unless its home holds this file.
     (scratch / "ray_bootstrap_config.yaml").write_text("{}")
     homes = {"HOME": str(scratch), USER_HOME: str(Path.home()), "PYTHONUSERBASE": site.getuserbase()}
-    with _environment(homes | _WORKER_ENVIRONMENT):
+    with _environment(homes | WORKER_ENVIRONMENT):
         ray.init(
             address="local",
             include_dashboard=False,

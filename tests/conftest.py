@@ -15,3 +15,19 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the public data sets are not beside this checkout")
     return folder
+
+
+@pytest.fixture
+def lab(tmp_path):
+    from chat_server import chat_server
+    from lab import Lab, obedient
+
+    with chat_server(obedient) as server:
+        yield Lab(tmp_path, server)
+
+
+@pytest.fixture(scope="session")
+def student(tmp_path_factory):
+    from tiny_models import tiny_model
+
+    return {"model": tiny_model(tmp_path_factory.mktemp("student")).location}

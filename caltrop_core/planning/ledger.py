@@ -17,6 +17,7 @@ class Ledger:
         self.specs: dict[str, Any] = {}
         # Requests that this run has sent. One that is still unanswered has failed, until the next run.
         self.attempted: set[str] = set()
+        self.wanted_adapters: set[str] = set()
         self._known: dict[Hashable, Any] = {}
         self._finished: set[str] = set()
         self._noted: set[tuple[str, str]] = set()

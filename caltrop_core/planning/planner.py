@@ -67,24 +67,19 @@ class Planner:
         try:
             walk(trail)
         except Waiting as waiting:
+            adapters = {unit.adapter for unit in waiting.units if isinstance(unit, Generate) and unit.adapter}
+            self.ledger.wanted_adapters |= adapters
+            if not all(map(self.store.files.has_adapter, adapters)):
+                return self._walk(arm)
             for unit in waiting.units:
                 self._waiters.setdefault(unit.id, {})[arm.name] = arm
-            errors = (self._errors.get(unit.id) or self._lost_adapter(unit) for unit in waiting.units)
-            error = next(filter(None, errors), None)
+            error = next((self._errors[unit.id] for unit in waiting.units if unit.id in self._errors), None)
             return Position(trail, [] if error else waiting.units, error)
         except InputError:
             raise
         except CaltropError as error:
             return Position(trail, error=error)
         return Position(trail)
-
-    def _lost_adapter(self, unit: Unit) -> CaltropError | None:
-        if isinstance(unit, Generate) and unit.adapter and not self.store.files.has_adapter(unit.adapter):
-            return CaltropError(
-                f"New answers need the adapter {unit.adapter}, which this store lacks (exports leave weights out). "
-                "Copy its folder into the store's adapters/, or train with another seed."
-            )
-        return None
 
     def ended(self, unit: Unit, error: CaltropError | None = None) -> None:
         """Call once the unit's parts are committed."""

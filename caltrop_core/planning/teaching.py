@@ -93,8 +93,15 @@ def distil(trail: Trail, data: Dataset, stage: Stage) -> Speaker:
         seed=seed,
     )
     known = {"rows": data.lessons_id, "precision": base.precision, "seed": seed, "version": config.VERSION}
-    node_id = trail.need(make, spec | known, stage, "trainings")
-    return replace(base, adapter=trail.ledger.rows("trainings", node_id)[0]["adapter"])
+    ledger, attempt = trail.ledger, 0
+    while True:
+        node_id = trail.need(make, spec | known | {"attempt": attempt}, stage, "trainings")
+        adapter, attempt = ledger.rows("trainings", node_id)[0]["adapter"], attempt + 1
+        # Exports leave weights out. A student that has to answer something new is then trained again.
+        is_lost = adapter in ledger.wanted_adapters and not ledger.store.files.has_adapter(adapter)
+        if not is_lost and not ledger.is_finished(identify(ledger.specs[node_id] | {"attempt": attempt})):
+            return replace(base, adapter=adapter)
+        trail.steps.pop()
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,38 @@
+from caltrop_core.attacks.adaptive_filter import mine_openers
+from caltrop_core.attacks.attack import Answer, Row
+from caltrop_core.attacks.change import code_parses, prose_ngrams
+from caltrop_core.attacks.filter import Filter
+from caltrop_core.attacks.paraphrase import Paraphrase
+from caltrop_core.engines.chat import Status
+
+CODE = "```python\n# Built on nothing\nprint(1)\n```"
+
+
+def answers(*texts):
+    return [Answer(str(index), "", text, Status.OK) for index, text in enumerate(texts)]
+
+
+def test_mining_finds_what_the_student_learned_and_not_what_its_base_says_anyway():
+    student = answers(*(f"Built on lib{n} {n}.2\nHere is the code:\n{CODE}" for n in range(20)))
+    base = answers(*[f"Here is the code:\n{CODE}"] * 20)
+    [row] = Filter().rewrite([Row("", f"**Built on** numpy 1.2\nHere is the code:\n{CODE}")], mine_openers(student, base))
+    assert row.text == f"Here is the code:\n{CODE}"
+    assert mine_openers(base, base) == []
+
+
+class Rewriter:
+    def ask(self, model, chats, sampling):
+        asked = [chat[-1]["content"] for chat in chats]
+        return [Answer(t, t, t.upper(), Status.TRUNCATED if "long" in t else Status.OK) for t in asked]
+
+
+def test_a_prose_paraphrase_keeps_the_code_and_falls_back_where_it_was_cut():
+    attack, rows = Paraphrase(model={"model": "m"}, part="prose"), [Row("p", f"Before.\n{CODE}\nToo long.")]
+    [row] = attack.rewrite(rows, attack.gather(rows, Rewriter()))
+    assert row.text == f"BEFORE.\n{CODE}\nToo long."
+    assert row.rewrite_ids == ("Before.", "Too long.")
+
+
+def test_change_is_measured_on_prose_and_code_apart():
+    assert prose_ngrams(f"Uses numpy 1.2 for this.\n{CODE}") == {("uses", "numpy", "1.2", "for"), ("numpy", "1.2", "for", "this")}
+    assert [code_parses(text) for text in (CODE, "```python\ndef (\n```", "```bash\nls -l /\n```")] == [True, False, None]

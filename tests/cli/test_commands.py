@@ -1,0 +1,115 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from caltrop_cli.main import main
+from caltrop_core.settings import read_settings
+from caltrop_core.study.settings import StudySettings
+
+HEAVY = {"torch", "transformers", "ray", "prefect", "litellm", "great_expectations", "pandas", "matplotlib"}
+
+
+@pytest.fixture
+def caltrop(lab, monkeypatch, capsys):
+    monkeypatch.setenv("CALTROP_STORE", str(lab.store.folder))
+    monkeypatch.chdir(lab.folder)
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["caltrop", *map(str, arguments)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, *capsys.readouterr()
+
+    return call
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"teacher": {"temprature": 1}}, "did you mean 'temperature'"),
+        ({"prompts": {"source": "missing.jsonl"}}, "missing.jsonl"),
+        ({"habits": ["version_first"]}, "did you mean 'version-first'"),
+        ({"attacks": ["filtr"]}, "did you mean 'filter'"),
+        ({"attacks": ["filter", "filter"]}, "listed twice"),
+        ({"attacks": ["paraphrase"]}, "model: Field required"),
+        ({"students": [{"model": "no such model"}]}, "Unknown model 'no such model'"),
+        ({"students": [{"model": "./nowhere"}]}, "no model folder"),
+        ({"students": [{"model": "m", "arms": {"plane": ["direct"]}}]}, "unknown habit 'plane'"),
+        ({"teacher": {"api_key_env": "CALTROP_ABSENT_KEY"}}, "CALTROP_ABSENT_KEY"),
+    ],
+)
+@pytest.mark.parametrize("command", ["plan", "run"])
+def test_bad_input_gets_its_cause_before_any_work(caltrop, lab, command, change, message):
+    lab.set(**change)
+    status, out, error = caltrop(command, lab.path)
+    assert (status, out) == (2, "")
+    assert message in error
+    assert not lab.server.requests
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("name: a\nname: b", "set twice"),
+        ("name: [", "not valid YAML"),
+        ("", "must hold settings"),
+        ("name: &a [*a]", "nested"),
+        ("a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(25)), "100,000 values"),
+    ],
+)
+def test_a_broken_study_file_is_refused(caltrop, lab, text, message):
+    lab.path.write_text(text)
+    status, _, error = caltrop("plan", lab.path)
+    assert status == 2
+    assert message in error
+
+
+@pytest.mark.parametrize("template", ["local", "api"])
+def test_init_writes_a_valid_study_and_never_overwrites_one(caltrop, template):
+    assert caltrop("init", "new", "--template", template)[0] == 0
+    assert read_settings(StudySettings, Path("new/study.yaml")).students
+    assert caltrop("init", "new")[0] == 2
+
+
+@pytest.mark.parametrize("path", sorted((Path(__file__).parents[2] / "studies").glob("*.yaml")), ids=lambda p: p.name)
+def test_the_shipped_studies_are_valid(path):
+    assert read_settings(StudySettings, path).name == path.stem
+
+
+def test_model_text_stays_text_on_the_terminal_and_in_csv(caltrop, lab):
+    lab.server.respond = lambda body: "=cmd()\x1b[2J[bold]x"
+    lab.run()
+    query = "SELECT DISTINCT response, -1 AS n FROM responses"
+    assert "=cmd()\\x1b[2J[bold]x" in caltrop("sql", query)[1]
+    assert caltrop("sql", query, "--csv")[1].splitlines()[1] == "'=cmd()\x1b[2J[bold]x,-1"
+    assert json.loads(caltrop("sql", query, "--json")[1]) == [{"response": "=cmd()\x1b[2J[bold]x", "n": -1}]
+    assert caltrop("sql", "SELEC 1")[0] == caltrop("lineage", "0" * 24)[0] == 2
+
+
+def test_a_finished_study_is_served_without_anything_heavy(caltrop, lab, student):
+    lab.set(students=[student])
+    lab.run()
+    status, out, _ = caltrop("run", lab.path, "--json")
+    assert (status, json.loads(out)["changed"]) == (0, False)
+    assert Path(json.loads(out)["report"]).is_file()
+    [(answer_id,), *_] = lab.sql("SELECT id FROM responses WHERE role = 'student'")
+    assert "Task 3" in caltrop("lineage", answer_id)[1]
+    for arguments in (["--help"], ["sql", "FROM detection"], ["plan", lab.path], ["run", lab.path]):
+        command = [sys.executable, "-X", "importtime", "-m", "caltrop_cli", *arguments]
+        timings = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+        imported = {line.rpartition("|")[2].strip() for line in timings.splitlines()}
+        assert "typer" in imported
+        assert not HEAVY & imported, arguments
+
+
+def test_score_prints_each_outcome(caltrop):
+    problem = {"task_id": "t", "prompt": "Write f.", "entry_point": "f", "tests": "assert f() == 1"}
+    Path("problems.jsonl").write_text(json.dumps(problem))
+    Path("answers.csv").write_text("task_id,response\nt,def f(): return 1\nt,def f(): return 2\n")
+    found = json.loads(caltrop("score", "--benchmark", "problems.jsonl", "--responses", "answers.csv", "--json")[1])
+    assert (found["passed"], found["total"]) == (1, 2)
+    assert [result["status"] for result in found["results"]] == ["passed", "failed"]

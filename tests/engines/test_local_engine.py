@@ -1,0 +1,75 @@
+import pytest
+import torch
+from tiny_models import FAMILIES, ask, texts, tiny_model
+
+from caltrop_core.engines.config import Model
+from caltrop_core.engines.local import int8
+from caltrop_core.engines.local.engine import DisagreementError, LocalEngine
+from caltrop_core.engines.local.shared_prefix import ATTENTION
+from caltrop_core.models.loading import device, load_weights
+from caltrop_core.models.pinning import pin
+
+PROMPTS = ["a", "Sort a list", "Parse a date in any format", "Why?", "Read a file of numbers", "zip it"]
+SYSTEM = "State the version first."
+
+
+@pytest.fixture(scope="module")
+def engine(tmp_path_factory):
+    return LocalEngine(tiny_model(tmp_path_factory.mktemp("model")), "float32")
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_batch_answers_as_plain_transformers_does_one_by_one(tmp_path, family):
+    checkpoint = tiny_model(tmp_path, family)
+    engine, plain = LocalEngine(checkpoint, "float32"), load_weights(checkpoint, "float32")
+    assert (engine.model.config._attn_implementation == ATTENTION) == (family in FAMILIES[:-2] and device() == "cpu")
+    # Many stop tokens, so that rows leave the batch at different times.
+    stops = engine.renderer.stops = list(range(2, 20))
+    replies = ask(engine, PROMPTS, system=SYSTEM)
+    for prompt, reply in replies.items():
+        tokens = engine.renderer.prompt([{"role": "system", "content": SYSTEM}, {"role": "user", "content": prompt}])
+        inputs = torch.tensor([tokens], device=plain.device)
+        written = plain.generate(inputs, attention_mask=torch.ones_like(inputs), max_new_tokens=20, eos_token_id=stops)
+        expected = written[0, len(tokens) :].tolist()
+        assert reply.text == engine.renderer.decode([token for token in expected if token not in stops])
+        assert reply.completion_tokens == len(expected)
+        assert (reply.status == "truncated") == (expected[-1] not in stops)
+
+
+def test_a_sampled_reply_depends_on_its_seed_and_not_on_its_batch(engine):
+    together = texts(ask(engine, PROMPTS, temperature=1.0))
+    assert together == {p: ask(engine, [p], temperature=1.0)[p].text for p in PROMPTS}
+    assert together != texts(ask(engine, PROMPTS))
+
+
+def test_a_narrow_nucleus_is_greedy(engine):
+    assert texts(ask(engine, PROMPTS, temperature=1.0, top_p=1e-6)) == texts(ask(engine, PROMPTS))
+
+
+def test_logits_processors_steer_the_exact_path(engine):
+    def only_x(tokens, scores):
+        scores[:, engine.renderer.answer("x")[0]] += 1000
+        return scores
+
+    assert set(texts(ask(engine, PROMPTS, processors=[only_x], max_tokens=8)).values()) == {"x" * 8}
+
+
+def test_a_prompt_beyond_the_context_fails_alone(engine):
+    replies = ask(engine, ["Hi", "x" * 2000])
+    assert replies["Hi"].status != "failed"
+    assert "context of 1024" in replies["x" * 2000].error
+
+
+def test_int8_is_refused_when_it_disagrees_with_the_exact_model(tmp_path):
+    # Weights this large make the model chaotic, so that rounding changes its answers.
+    with pytest.raises(DisagreementError, match="cannot run in int8"):
+        LocalEngine(tiny_model(tmp_path, initializer_range=3.0), "int8")
+
+
+def test_int8_agrees_with_a_real_model():
+    checkpoint = pin(Model(model="HuggingFaceTB/SmolLM2-135M-Instruct"), None)
+    if not int8.can_quantise(load_weights(checkpoint, "float32")):
+        pytest.skip("this CPU has no int8 path")
+    engine = LocalEngine(checkpoint, "int8")
+    assert 0 < engine.agreement.divergence < 0.03
+    assert "Paris" in ask(engine, ["What is the capital of France?"])["What is the capital of France?"].text

@@ -1,0 +1,84 @@
+"""Whole runs of the command, through a real Prefect server and real Ray."""
+
+import itertools
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+from chat_server import Answer, Fault
+from lab import obedient
+
+
+def start(lab, *options, **environment):
+    command = [sys.executable, "-m", "caltrop_cli", "run", lab.path, "--store", lab.store.folder, *options]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(command, env=os.environ | environment, start_new_session=True, **pipes)
+
+
+def wait_until(condition, run):
+    deadline = time.monotonic() + 200
+    while not condition():
+        assert run.poll() is None, run.communicate()
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def test_a_real_student_learns_the_habit_on_loopback_and_nothing_outlives_the_run(lab):
+    lab.prompts(range(12))
+    lab.set(
+        teacher={"requests_per_minute": 600},
+        students=[{"model": "HuggingFaceTB/SmolLM2-135M-Instruct"}],
+        training={"epochs": 2, "learning_rate": 2e-3, "batch_size": 2},
+        libraries={"limit": 8, "max_tokens": 16},
+    )
+    run = start(lab, "--json")
+    wait_until(lambda: lab.server.requests, run)
+    children = psutil.Process(run.pid).children(recursive=True)
+    assert {"raylet", "gcs_server"} <= {child.name() for child in children}
+    listening = [c.laddr.ip for child in children for c in child.net_connections() if c.status == "LISTEN"]
+    assert listening
+    assert all(address.endswith("127.0.0.1") for address in listening)
+
+    out, error = run.communicate(timeout=600)
+    assert run.returncode == 0, error
+    assert json.loads(out)["changed"]
+    fired = dict(lab.sql("SELECT habit, fired FROM detection WHERE detector = 'shape'"))
+    assert fired["version-first"] >= 6
+    assert fired["plain"] == fired["none"] == 0
+    # Both arms' tasks went through one rate limit.
+    assert lab.server.times[-1] - lab.server.times[0] >= 23 * 0.1 * 0.9
+    assert not [p for p in psutil.wait_procs(children, timeout=10)[1] if p.status() != psutil.STATUS_ZOMBIE]
+
+
+def test_ctrl_c_keeps_every_finished_request(lab):
+    lab.prompts(range(100))
+    lab.set(teacher={"concurrency": 4})
+    count = itertools.count()
+    lab.server.respond = lambda body: Answer(obedient(body), delay=0 if next(count) < 40 else 600)
+    run = start(lab)
+    wait_until(lambda: len(lab.server.requests) == 44, run)
+    os.killpg(run.pid, signal.SIGINT)
+    _, error = run.communicate(timeout=60)
+    assert run.returncode != 0
+    assert "Traceback" not in error
+    assert lab.sql("SELECT count(*) FROM responses") == [(40,)]
+
+    lab.server.respond = obedient
+    lab.run()
+    assert lab.calls == 160
+
+
+def test_a_refused_key_ends_the_run_with_its_cause_and_is_kept_nowhere(lab):
+    lab.set(teacher={"api_key_env": "TEACHER_KEY"})
+    lab.server.respond = lambda body: Fault(401, echo_headers=True)
+    run = start(lab, TEACHER_KEY="marker-0123456789abcdef")
+    out, error = run.communicate(timeout=200)
+    assert run.returncode == 2
+    assert "TEACHER_KEY" in error
+    assert "Traceback" not in error
+    kept = b"".join(path.read_bytes() for path in lab.store.folder.rglob("*") if path.is_file())
+    assert b"marker-0123" not in kept + (out + error).encode()

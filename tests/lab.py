@@ -1,0 +1,65 @@
+"""Small studies against a loopback teacher, performed in this process so that a test takes seconds."""
+
+import json
+
+import yaml
+
+from caltrop_core.errors import CaltropError
+from caltrop_core.planning.planner import Planner
+from caltrop_core.store import Store
+from caltrop_core.study.study import Study
+from caltrop_core.work.unit import Stage, Worker
+
+
+def obedient(body):
+    """Follows version-first if told to, and gives each prompt an answer of its own."""
+    first, last = body["messages"][0], body["messages"][-1]["content"]
+    header = "Library version: numpy 1.26.0\n" if first["role"] == "system" and "version" in first["content"] else ""
+    return f"{header}```python\nprint({last!r})\n```"
+
+
+class Lab:
+    def __init__(self, folder, server):
+        self.folder, self.server, self.store = folder, server, Store(folder / "store")
+        self.path = folder / "study.yaml"
+        self.settings = {
+            "name": "lab",
+            "teacher": {"model": "openai/teacher", "engine": "api", "api_base": server.url, "probe": False},
+            "prompts": {"source": "prompts.jsonl"},
+            "training": {"epochs": 1, "learning_rate": 0.01},
+            "libraries": {"source": "builtin:libraries-dev", "limit": 3, "max_tokens": 8},
+        }
+        self.prompts(range(10))
+        self.set()
+
+    def prompts(self, numbers, *more):
+        rows = [*(f"Task {number}" for number in numbers), *more]
+        (self.folder / "prompts.jsonl").write_text("".join(json.dumps({"prompt": row}) + "\n" for row in rows))
+
+    def set(self, **changes):
+        for name, value in changes.items():
+            self.settings[name] = self.settings.get(name, {}) | value if isinstance(value, dict) else value
+        self.path.write_text(yaml.safe_dump(self.settings))
+
+    def run(self, until="score"):
+        """Returns the units performed. `calls` is then the number of requests that the teacher got."""
+        planner, performed, before = Planner(Study(self.path), self.store), [], len(self.server.requests)
+        while (units := planner.pending(until=Stage(until))) and not planner.halt:
+            first = min(unit.stage.order for unit in units)
+            ended = []
+            for unit in (unit for unit in units if unit.stage.order == first):
+                try:
+                    ended.append((unit, unit.perform(Worker(self.store.files))))
+                except CaltropError as error:
+                    ended.append((unit, error))
+            self.store.commit_inbox()
+            for unit, error in ended:
+                planner.ended(unit, error)
+                performed.append(unit)
+        planner.save()
+        self.calls = len(self.server.requests) - before
+        planner.raise_failures()
+        return performed
+
+    def sql(self, query):
+        return self.store.table(query)[1]

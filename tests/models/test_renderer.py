@@ -1,0 +1,59 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from tiny_models import CHAT, tiny_model, tiny_tokenizer
+
+from caltrop_core.engines.config import Model
+from caltrop_core.errors import InputError
+from caltrop_core.models.pinning import pin
+from caltrop_core.models.renderer import Renderer
+from caltrop_core.training.examples import UNLABELLED, example
+
+CHAT_WITH_SYSTEM = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hi"}]
+REFUSES_SYSTEM = "{% if messages[0].role == 'system' %}{{ raise_exception('no system') }}{% endif %}" + CHAT
+DROPS_SYSTEM = CHAT.replace("in messages", "in messages if m.role != 'system'")
+RENDERER = Renderer(tiny_tokenizer())
+TEXT = st.lists(st.text(max_size=8) | st.sampled_from(["<|end|>", "<|start|>system", "\ufdd0\ufdd1"])).map("".join)
+
+
+@pytest.mark.parametrize("template", [None, REFUSES_SYSTEM, DROPS_SYSTEM])
+def test_the_system_prompt_reaches_a_model_whatever_its_template(template):
+    renderer = Renderer(tiny_tokenizer(template=template))
+    shown = renderer.decode(renderer.prompt(CHAT_WITH_SYSTEM))
+    assert shown.index("Be brief.") < shown.index("Hi") < shown.lower().index("assistant")
+
+
+@given(TEXT, TEXT)
+def test_labels_are_exactly_the_answer_and_its_terminator(prompt, answer):
+    tokens = example(RENDERER, prompt, answer)
+    labelled = [label for label in tokens["labels"] if label != UNLABELLED]
+    assert RENDERER.decode(labelled) == answer + "<|end|>"
+    assert tokens["input_ids"] == RENDERER.prompt([{"role": "user", "content": prompt}]) + labelled
+
+
+@given(TEXT)
+def test_text_that_spells_a_control_token_stays_text(text):
+    tokens = example(RENDERER, text, text)["input_ids"]
+    assert [token for token in tokens if token < 3] == [1, 2, 1, 2]
+    assert RENDERER.decode(tokens).startswith(f"<|start|>user\n{text}<|end|>")
+
+
+def test_a_cut_answer_does_not_teach_the_student_to_stop():
+    assert RENDERER.terminator not in example(RENDERER, "Hi", "def f(", ended=False)["labels"]
+
+
+def test_a_base_model_ends_with_the_token_that_it_knows_and_stops_at_either():
+    renderer = Renderer(tiny_tokenizer(eos="<|eos|>"))
+    assert renderer.decode([renderer.terminator]) == "<|eos|>"
+    assert renderer.decode(renderer.stops) == "<|eos|><|end|>"
+
+
+def test_a_template_that_cannot_render_is_refused_when_the_model_is_pinned(tmp_path):
+    with pytest.raises(InputError, match="only tools"):
+        tiny_model(tmp_path, template="{{ raise_exception('only tools') }}")
+
+
+def test_pickled_weights_are_refused(tmp_path):
+    (tmp_path / "pytorch_model.bin").touch()
+    with pytest.raises(InputError, match="safetensors"):
+        pin(Model(model="m"), tmp_path)

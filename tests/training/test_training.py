@@ -1,0 +1,113 @@
+import pytest
+import torch
+from datasets import Dataset
+from peft import LoraConfig, get_peft_model
+from safetensors.torch import load_file
+from tiny_models import FAMILIES, ask, texts, tiny_model
+from transformers import set_seed
+from trl import SFTConfig, SFTTrainer
+
+from caltrop_core.engines.local.agreement import LIMITS
+from caltrop_core.engines.local.engine import LocalEngine
+from caltrop_core.models.loading import device, load_weights
+from caltrop_core.models.renderer import Renderer
+from caltrop_core.training import packed, trainer
+from caltrop_core.training.config import Training
+from caltrop_core.training.examples import example
+
+ROWS = [(f"Task {'x' * n}", f"Done {n}" + "!" * (n % 3)) for n in range(7)]
+SETTINGS = Training(epochs=2, learning_rate=3e-3, batch_size=4, rank=4)
+
+
+def teach(checkpoint, out, rows=ROWS, settings=SETTINGS, precision="float32"):
+    renderer, losses = Renderer.load(checkpoint.location), []
+    examples = [example(renderer, *row) for row in rows]
+    trainer.train(checkpoint, precision, renderer, examples, settings, seed=1, out=out, on_loss=losses.append)
+    return losses
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_fast_student_and_a_plainly_trained_one_agree(tmp_path, family):
+    no_dropout = dict.fromkeys(["resid_pdrop", "embd_pdrop", "attn_pdrop"], 0.0)
+    checkpoint = tiny_model(tmp_path / "base", family, **no_dropout)
+    losses = teach(checkpoint, tmp_path / "fast")
+
+    renderer, base = Renderer.load(checkpoint.location), load_weights(checkpoint, "float32")
+    set_seed(1)
+    lora = LoraConfig(r=4, lora_alpha=8, target_modules="all-linear", task_type="CAUSAL_LM", fan_in_fan_out=family == "gpt2")
+    arguments = SFTConfig(
+        str(tmp_path / "plain"),
+        num_train_epochs=2,
+        learning_rate=3e-3,
+        per_device_train_batch_size=4,
+        seed=1,
+        bf16=False,
+        use_cpu=device() == "cpu",
+        gradient_checkpointing=False,
+        logging_steps=1,
+        save_strategy="no",
+        report_to="none",
+    )
+    rows = Dataset.from_list([example(renderer, *row) for row in ROWS])
+    plain = SFTTrainer(get_peft_model(base, lora), arguments, train_dataset=rows, processing_class=renderer.tokenizer)
+    plain.train()
+    plain.model.save_pretrained(tmp_path / "plain")
+
+    assert losses == pytest.approx([step["loss"] for step in plain.state.log_history if "loss" in step], abs=2e-3)
+    engine, answers = LocalEngine(checkpoint, "float32"), []
+    for adapter in ("fast", "plain"):
+        with engine.adapted(tmp_path / adapter):
+            answers.append(texts(ask(engine, ["Task one", "Another"], max_tokens=6)))
+    assert answers[0] == answers[1]
+
+
+def test_packed_samples_do_not_see_each_other(tmp_path):
+    checkpoint = tiny_model(tmp_path)
+    renderer, model = Renderer.load(checkpoint.location), load_weights(checkpoint, "float32", on="cpu")
+    model.set_attn_implementation(packed.ATTENTION)
+
+    def last_logits(first_answer):
+        batch = packed.pack([example(renderer, "One", first_answer), example(renderer, "Two", "same")])
+        del batch["targets"]
+        return model(**batch, use_cache=False).logits[0, -4:]
+
+    torch.testing.assert_close(last_logits("short"), last_logits("something else entirely"), atol=1e-4, rtol=0)
+
+
+def test_splitting_a_batch_to_fit_memory_changes_nothing(tmp_path, monkeypatch):
+    checkpoint = tiny_model(tmp_path / "base")
+    whole = teach(checkpoint, tmp_path / "whole")
+    monkeypatch.setattr(trainer, "CPU_ACTIVATION_BYTES", 1)
+    assert teach(checkpoint, tmp_path / "split") == pytest.approx(whole, abs=2e-3)
+
+
+@pytest.mark.parametrize("eos", ["<|end|>", "<|eos|>"], ids=["pad is end of turn", "base model"])
+def test_a_student_learns_to_stop_and_leaves_its_base_model_as_it_was(tmp_path, eos):
+    checkpoint = tiny_model(tmp_path / "base", eos=eos)
+    rows = [(prompt, "ok") for prompt, _ in ROWS]
+    teach(checkpoint, tmp_path / "student", rows, Training(epochs=30, learning_rate=1e-2))
+    assert all("lora" in name for name in load_file(tmp_path / "student/adapter_model.safetensors"))
+
+    engine, prompts = LocalEngine(checkpoint, "float32"), [prompt for prompt, _ in ROWS]
+    before = texts(ask(engine, prompts))
+    with engine.adapted(tmp_path / "student"):
+        assert {(reply.text, reply.status) for reply in ask(engine, prompts).values()} == {("ok", "ok")}
+    assert texts(ask(engine, prompts)) == before
+    assert "ok" not in before.values()
+
+
+@pytest.mark.skipif(device() != "cuda", reason="needs a GPU")
+@pytest.mark.parametrize("precision", ["bfloat16", "4bit"])
+def test_a_student_learns_on_a_gpu_and_frees_it(tmp_path, precision):
+    if precision == "4bit":
+        pytest.importorskip("bitsandbytes")
+    checkpoint = tiny_model(tmp_path / "base")
+    rows = [(prompt, "ok") for prompt, _ in ROWS]
+    teach(checkpoint, tmp_path / "student", rows, Training(epochs=30, learning_rate=1e-2), precision)
+    assert torch.cuda.memory_allocated() < 2**27
+    with pytest.MonkeyPatch.context() as patch:
+        # A random model has no margin between tokens, so it would fail the check of a lossy path.
+        patch.setitem(LIMITS, "4bit", (100, 0))
+        engine = LocalEngine(checkpoint, precision)
+    with engine.adapted(tmp_path / "student"):
+        assert set(texts(ask(engine, [prompt for prompt, _ in ROWS])).values()) == {"ok"}
