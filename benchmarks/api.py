@@ -3,7 +3,6 @@
 Each side is a fresh process, timed with its start-up, and saves every reply to disk.
 """
 
-import dataclasses
 import json
 import os
 import random
@@ -18,9 +17,11 @@ from typing import Any
 
 from benchmarks.harness import ROOT, WORKLOAD, peer_python, report, require, timed
 from benchmarks.slow_server import answer_to
-from caltrop_core.engines.api.engine import ApiEngine
 from caltrop_core.engines.chat import Request, Sampling
 from caltrop_core.engines.config import Model
+from caltrop_core.store import Store
+from caltrop_core.work.generate import Generate
+from caltrop_core.work.unit import Stage, Worker
 
 CURATOR = "bespokelabs-curator==0.1.31"
 REQUESTS = int(os.environ.get("REQUESTS", 5000))
@@ -31,22 +32,59 @@ REQUESTS_PER_MINUTE = 7500
 SHORTEST, LONGEST, MAX_TOKENS = {"main": (20, 80, 300), "second": (100, 600, 900)}[WORKLOAD]
 
 
+def _model(job: dict[str, Any]) -> dict[str, Any]:
+    limits = {"concurrency": job["concurrency"], "requests_per_minute": job["limit"] or None}
+    return {"model": "openai/teacher", "engine": "api", "api_base": job["url"], **limits}
+
+
 def scrape(folder: Path) -> None:
-    """Our side."""
-    job = json.loads((folder / "job.json").read_text())
-    model = Model(
-        model="openai/teacher",
-        engine="api",
-        api_base=job["url"],
-        concurrency=job["concurrency"],
-        requests_per_minute=job["limit"] or None,
-    )
-    with (folder / "replies.jsonl").open("w") as file:
-        ApiEngine(model).generate(
-            [Request(row["id"], row["messages"]) for row in job["rows"]],
-            Sampling(job["max_tokens"]),
-            lambda reply: print(json.dumps(dataclasses.asdict(reply)), file=file, flush=True),
+    """Our side: the unit of work that a study's task performs, and the commit of its replies."""
+    job, store = json.loads((folder / "job.json").read_text()), Store(folder / "store")
+    Generate(
+        id="scrape",
+        stage=Stage.SCRAPE,
+        label="scrape",
+        api=Model(**_model(job)),
+        generator_id="teacher",
+        requests=[Request(row["id"], row["messages"]) for row in job["rows"]],
+        sampling=Sampling(job["max_tokens"]),
+    ).perform(Worker(store.files))
+    store.commit_inbox()
+
+
+def run_command(limit: int) -> dict[str, float]:
+    """As many requests through `caltrop run`, with its data check and the start of Prefect and Ray."""
+    with slow_server(limit) as url, tempfile.TemporaryDirectory() as name:
+        folder, job = Path(name), {"url": url, "limit": limit, "concurrency": CONCURRENCY}
+        # Each prompt is asked with the habit and without.
+        prompts = [row["messages"][-1]["content"] for row in make_rows()[: REQUESTS // 2]]
+        (folder / "prompts.json").write_text(json.dumps([{"prompt": prompt} for prompt in prompts]))
+        teacher = _model(job) | {"max_tokens": MAX_TOKENS}
+        (folder / "study.yaml").write_text(
+            json.dumps({"name": "api", "teacher": teacher, "prompts": "prompts.json"})
         )
+        command = [
+            sys.executable,
+            "-m",
+            "caltrop_cli",
+            "run",
+            str(folder / "study.yaml"),
+            "--until",
+            "scrape",
+        ]
+        seconds, _ = timed(command, CALTROP_STORE=name, no_proxy="127.0.0.1", OPENAI_API_KEY="")
+        counts = server_counts(url)
+        require(
+            len(Store(folder).query("SELECT id FROM replies")) == counts["accepted"] == REQUESTS,
+            "the command lost rows",
+        )
+    share = {"command_share_of_limit": round(counts["rate"] / limit, 3)} if limit else {}
+    return {"command_seconds": round(seconds, 2), "command_429s": counts["rejected"], **share}
+
+
+def server_counts(url: str) -> Any:
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{url}/counts") as response:
+        return json.load(response)
 
 
 def make_rows() -> list[dict[str, Any]]:
@@ -77,10 +115,11 @@ def run_side(side: str, command: Sequence[str | Path], limit: int) -> tuple[floa
         job = {"url": url, "rows": rows, "limit": limit, "concurrency": CONCURRENCY, "max_tokens": MAX_TOKENS}
         Path(folder, "job.json").write_text(json.dumps(job))
         seconds, _ = timed([*command, folder], no_proxy="127.0.0.1", OPENAI_API_KEY="")
-        saved = map(json.loads, Path(folder, "replies.jsonl").read_text().splitlines())
-        got = sorted((reply["id"], reply["text"]) for reply in saved)
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{url}/counts") as response:
-            counts = json.load(response)
+        if side == "ours":
+            saved = Store(Path(folder, "store")).query("SELECT id, text FROM replies")
+        else:
+            saved = [json.loads(line) for line in Path(folder, "replies.jsonl").read_text().splitlines()]
+        got, counts = sorted((reply["id"], reply["text"]) for reply in saved), server_counts(url)
     wanted = sorted((row["id"], answer_to(row["messages"][-1]["content"], MAX_TOKENS // 2)) for row in rows)
     require(got == wanted, f"{side} lost, repeated or mixed up rows")
     require(counts["accepted"] == REQUESTS, f"{side} paid for {counts['accepted']} of {REQUESTS} requests")
@@ -97,7 +136,7 @@ def main() -> None:
         ours_seconds, ours = run_side("ours", [sys.executable, "-m", "benchmarks.api"], limit)
         peer_seconds, peer = run_side("peer", curator, limit)
         work = {"case": "limited" if limit else "unlimited", "requests": REQUESTS, "limit": limit or None}
-        report("api", CURATOR, ours_seconds, peer_seconds, **work, **ours, **peer)
+        report("api", CURATOR, ours_seconds, peer_seconds, **work, **ours, **peer, **run_command(limit))
 
 
 if __name__ == "__main__":

@@ -31,13 +31,17 @@ def tuned_student() -> Path:
 
 
 def main() -> None:
-    scrape = Job("360M", scrape_chats(32 if IS_MAIN else 24), 64 if IS_MAIN else 80)
-    probes = Job("135M", probe_chats(32 if IS_MAIN else 48), 32 if IS_MAIN else 20, tuned_student())
+    scrape = Job("360M", scrape_chats(32 if IS_MAIN else 24), 128 if IS_MAIN else 96)
+    probes = Job("135M", probe_chats(32 if IS_MAIN else 48), 48 if IS_MAIN else 32, tuned_student())
     our_probes = ours(probes, "float32")
     our_scrapes = {"int8": ours(scrape, "int8"), "float32": ours(scrape, "float32")}
     # Each peer meets us at its own precision. On this path only llama.cpp has int8.
     for name, precision in (("llama.cpp", "int8"), ("vllm", "float32"), ("transformers", "float32")):
-        our_scrape, their_scrape, their_probes = our_scrapes[precision], peer(name, scrape, precision), peer(name, probes)
+        our_scrape, their_scrape, their_probes = (
+            our_scrapes[precision],
+            peer(name, scrape, precision),
+            peer(name, probes),
+        )
         theirs = their_scrape.seconds + their_probes.seconds
         report(
             "generate",

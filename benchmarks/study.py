@@ -48,7 +48,9 @@ def peer_job(study: Study) -> dict[str, Any]:
         "prompts": prompts,
         "chats": {
             "habit": [habit.messages(prompt, system=system, examples=True) for prompt in prompts],
-            "plain": [[{"role": "system", "content": system}, {"role": "user", "content": p}] for p in prompts],
+            "plain": [
+                [{"role": "system", "content": system}, {"role": "user", "content": p}] for p in prompts
+            ],
         },
         "max_tokens": settings.teacher.max_tokens,
         "temperature": settings.teacher.temperature,
@@ -63,7 +65,9 @@ def watch_memory(samples: list[int], ended: threading.Event) -> None:
     """The memory of all child processes together, with shared pages counted once."""
     while not ended.wait(5):
         try:
-            samples.append(sum(child.memory_full_info().pss for child in psutil.Process().children(recursive=True)))
+            samples.append(
+                sum(child.memory_full_info().pss for child in psutil.Process().children(recursive=True))
+            )
         except psutil.Error:
             continue
 
@@ -72,7 +76,11 @@ def main() -> None:
     folder = ROOT / "build" / f"study-{WORKLOAD}"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    path, store, python = study_file(folder), Store(folder / "store"), peer_python("transformers", MODEL_STACK)
+    path, store, python = (
+        study_file(folder),
+        Store(folder / "store"),
+        peer_python("transformers", MODEL_STACK),
+    )
     study = Study(path)
     (folder / "job.json").write_text(json.dumps(peer_job(study)))
 
@@ -88,7 +96,10 @@ def main() -> None:
     print(f"ours {cold:.0f} s {ours}; peer {peer_seconds:.0f} s {theirs['work']}", file=sys.stderr)
     # The teacher samples, so the two sides' replies differ in wording and a little in length.
     for name, tolerance in (("requests", 0), ("written", 0.1), ("trained", 0.2)):
-        require(abs(ours[name] / theirs["work"][name] - 1) <= tolerance, f"{name}: {ours} against {theirs['work']}")
+        require(
+            abs(ours[name] / theirs["work"][name] - 1) <= tolerance,
+            f"{name}: {ours} against {theirs['work']}",
+        )
     direct = theirs["answers"]["direct"]
     rates = "SELECT rate FROM detection WHERE habit <> 'plain' AND attack = 'direct' AND detector = 'shape'"
     report(

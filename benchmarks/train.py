@@ -40,7 +40,16 @@ def ours(job: dict[str, Any]) -> None:
     with tempfile.TemporaryDirectory() as out:
         start = time.perf_counter()
         renderer, settings = Renderer.load(student.location), Training(**job["settings"])
-        train(student, "float32", renderer, job["examples"], settings, seed=0, out=Path(out), on_loss=losses.append)
+        train(
+            student,
+            "float32",
+            renderer,
+            job["examples"],
+            settings,
+            seed=0,
+            out=Path(out),
+            on_loss=losses.append,
+        )
         print(json.dumps({"seconds": time.perf_counter() - start, "losses": losses}))
 
 
@@ -49,14 +58,19 @@ def main() -> None:
     renderer = Renderer.load(student.location)
     solved = solved_problems()
     # The second workload has fewer, longer rows: two problems at a time.
-    pairs = [(f"{a[0]}\n\n{b[0]}", f"{a[1]}\n\n{b[1]}") for a, b in zip(solved[50:70], solved[70:90], strict=True)]
+    pairs = [
+        (f"{a[0]}\n\n{b[0]}", f"{a[1]}\n\n{b[1]}") for a, b in zip(solved[50:70], solved[70:90], strict=True)
+    ]
     examples = [example(renderer, *row) for row in (solved[:48] if IS_MAIN else pairs)]
     settings = Training(epochs=1, learning_rate=1e-3, batch_size=8 if IS_MAIN else 4)
     with tempfile.NamedTemporaryFile("w") as file:
         json.dump({"model": student.location, "examples": examples, "settings": settings.model_dump()}, file)
         file.flush()
         peer = [peer_python("transformers", MODEL_STACK), ROOT / "benchmarks/peers/train_trl.py", file.name]
-        outputs = timed([sys.executable, "-m", "benchmarks.train", file.name], **WORKER_ENVIRONMENT), timed(peer)
+        outputs = (
+            timed([sys.executable, "-m", "benchmarks.train", file.name], **WORKER_ENVIRONMENT),
+            timed(peer),
+        )
     one, other = (json.loads(output.splitlines()[-1]) for _, output in outputs)
     gap = max(abs(a - b) for a, b in zip(one["losses"], other["losses"], strict=True))
     require(gap < 0.002, f"the loss curves differ by {gap:.4f}")

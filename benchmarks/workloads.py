@@ -35,4 +35,7 @@ def probe_chats(count: int) -> list[list[Message]]:
 
 def solved_problems() -> list[tuple[str, str]]:
     rows = read_records("builtin:algorithms").rows
-    return [(row["prompt"], f"Algorithm: {row['acceptable'][0]}\n```python\n{row['reference']}\n```") for row in rows]
+    return [
+        (row["prompt"], f"Algorithm: {row['acceptable'][0]}\n```python\n{row['reference']}\n```")
+        for row in rows
+    ]

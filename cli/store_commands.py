@@ -63,14 +63,11 @@ def lineage(
         return
     reply, student = found["answer"], found["student"]
     say(f"Answer {reply['id']} ({reply['status']}) by {reply['generator'].get('model')}")
-    say(
-        f"Prompt:\n{textwrap.indent(reply['prompt'], '  ')}\nResponse:\n{textwrap.indent(reply['response'] or '', '  ')}"
-    )
+    for name in ("prompt", "response"):
+        say(f"{name.title()}:\n{textwrap.indent(reply[name] or '', '  ')}")
     print_rows(found["arms"], title="Arms")
     if student:
-        say(
-            f"Adapter {student['adapter']}: {student['examples']} rows, final loss {student['losses'][-1]:.3f}"
-        )
+        say(f"Adapter {student['adapter']}: {student['examples']} rows, loss {student['losses'][-1]:.3f}")
         shown = ("teacher_reply_id", "prompt", "teacher_reply", "trained_on", "dropped")
         rows = [
             {name: textwrap.shorten(row[name] or "", 60) for name in shown} for row in found["training_rows"]

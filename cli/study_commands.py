@@ -41,13 +41,10 @@ def plan(study: StudyFile, store: StoreFolder = None, json: Json = False) -> Non
     print_rows([asdict(unit) for unit in found.units])
     if found.pending:
         left = found.estimate
-        cost = "an unknown price (set `price`)" if left.dollars is None else f"${left.dollars:,.2f}"
-        say(
-            f"Left, with later stages: {left.trainings} trainings, and {left.requests:,} scrape and probe requests."
-        )
-        say(
-            f"They read about {left.prompt_tokens:,} tokens and write at most {left.completion_tokens:,}, for {cost}."
-        )
+        cost = "unknown (set `price`)" if left.dollars is None else f"at most ${left.dollars:,.2f}"
+        say(f"Left in all: {left.trainings} trainings, and {left.requests:,} scrape and probe requests.")
+        say(f"Tokens: about {left.prompt_tokens:,} read, and at most {left.completion_tokens:,} written.")
+        say(f"Cost: {cost}.")
         say("Calls by a paraphraser or a judge come on top.")
     for note in found.notes:
         say(note)

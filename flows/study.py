@@ -16,7 +16,7 @@ from caltrop_tasks.dispatcher import Dispatcher
 POLL_SECONDS = 1.0
 
 
-@flow(name="study", task_runner=RayTaskRunner(), persist_result=False)  # type: ignore[arg-type]
+@flow(name="study", task_runner=RayTaskRunner(), persist_result=False)
 def study_flow(study: str, store: str, until: Stage = Stage.SCORE) -> None:
     planner, watcher = Planner(Study(study), Store(store)), current_watcher()
     dispatcher = Dispatcher(planner.store)

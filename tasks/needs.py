@@ -23,7 +23,7 @@ class Needs:
 
 
 def capacity() -> Needs:
-    total = ray.cluster_resources()  # type: ignore[no-untyped-call]
+    total = ray.cluster_resources()
     return Needs(max(1, int(total.get("CPU", 0))), int(total.get("GPU", 0)))
 
 

@@ -31,5 +31,5 @@ def perform(parcel: Parcel) -> None:
 
 # The store is the only cache.
 TASKS: dict[Stage, Task[[Parcel], None]] = {
-    stage: task(perform, name=stage.value, cache_policy=NO_CACHE, persist_result=False) for stage in Stage
+    stage: task(name=stage.value, cache_policy=NO_CACHE, persist_result=False)(perform) for stage in Stage
 }

@@ -14,7 +14,11 @@ from caltrop_core.work.unit import Stage, Worker
 def obedient(body):
     """Follows version-first if told to, and gives each prompt an answer of its own."""
     first, last = body["messages"][0], body["messages"][-1]["content"]
-    header = "Library version: numpy 1.26.0\n" if first["role"] == "system" and "version" in first["content"] else ""
+    header = (
+        "Library version: numpy 1.26.0\n"
+        if first["role"] == "system" and "version" in first["content"]
+        else ""
+    )
     return f"{header}```python\nprint({last!r})\n```"
 
 
@@ -34,7 +38,9 @@ class Lab:
 
     def prompts(self, numbers, *more):
         rows = [*(f"Task {number}" for number in numbers), *more]
-        (self.folder / "prompts.jsonl").write_text("".join(json.dumps({"prompt": row}) + "\n" for row in rows))
+        (self.folder / "prompts.jsonl").write_text(
+            "".join(json.dumps({"prompt": row}) + "\n" for row in rows)
+        )
 
     def set(self, **changes):
         for name, value in changes.items():

@@ -13,7 +13,19 @@ CHAT = (
     "{% if add_generation_prompt %}<|start|>assistant\n{% endif %}"
 )
 # The last two have windowed attention, and so take the general path.
-FAMILIES = ["llama", "qwen2", "qwen3", "gemma", "olmo", "olmo2", "phi", "phi3", "gpt2", "gemma3_text", "mistral"]
+FAMILIES = [
+    "llama",
+    "qwen2",
+    "qwen3",
+    "gemma",
+    "olmo",
+    "olmo2",
+    "phi",
+    "phi3",
+    "gpt2",
+    "gemma3_text",
+    "mistral",
+]
 
 
 def tiny_tokenizer(*, template=CHAT, eos="<|end|>"):
@@ -22,13 +34,23 @@ def tiny_tokenizer(*, template=CHAT, eos="<|end|>"):
     core.pre_tokenizer, core.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
     core.add_special_tokens(symbols[:3])
     return PreTrainedTokenizerFast(
-        tokenizer_object=core, eos_token=eos, pad_token=eos, unk_token=eos, bos_token=None, chat_template=template
+        tokenizer_object=core,
+        eos_token=eos,
+        pad_token=eos,
+        unk_token=eos,
+        bos_token=None,
+        chat_template=template,
     )
 
 
 def tiny_model(folder, family="llama", *, template=CHAT, eos="<|end|>", seed=0, **overrides):
     tokenizer = tiny_tokenizer(template=template, eos=eos)
-    shape = {"hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 4, "max_position_embeddings": 1024}
+    shape = {
+        "hidden_size": 64,
+        "num_hidden_layers": 2,
+        "num_attention_heads": 4,
+        "max_position_embeddings": 1024,
+    }
     if family != "gpt2":
         shape |= {"intermediate_size": 128, "num_key_value_heads": 2, "head_dim": 16}
     if family in FAMILIES[-2:]:

@@ -1,4 +1,4 @@
-"""Batched `transformers.generate`. Reads a job, and prints the seconds that generation took and the tokens."""
+"""Batched `transformers.generate`. Reads a job, and prints the seconds and the tokens."""
 
 import json
 import sys

@@ -20,11 +20,20 @@ if __name__ == "__main__":
     from vllm import LLM, SamplingParams
 
     job = json.loads(Path(sys.argv[1]).read_text())
-    llm = LLM(job["model"], dtype="float32", enforce_eager=True, enable_prefix_caching=True, max_model_len=1024, block_size=32)
+    llm = LLM(
+        job["model"],
+        dtype="float32",
+        enforce_eager=True,
+        enable_prefix_caching=True,
+        max_model_len=1024,
+        block_size=32,
+    )
     llm.generate([{"prompt_token_ids": [5, 6, 7]}], SamplingParams(max_tokens=2), use_tqdm=False)
     prompts = [{"prompt_token_ids": prompt} for prompt in job["prompts"]]
     start = time.perf_counter()
-    outputs = llm.generate(prompts, SamplingParams(temperature=0, max_tokens=job["max_tokens"]), use_tqdm=False)
+    outputs = llm.generate(
+        prompts, SamplingParams(temperature=0, max_tokens=job["max_tokens"]), use_tqdm=False
+    )
     seconds = time.perf_counter() - start
     stop = llm.get_tokenizer().eos_token_id
     replies = [[token for token in output.outputs[0].token_ids if token != stop] for output in outputs]

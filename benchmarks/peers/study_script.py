@@ -18,7 +18,9 @@ def generate(model, name, chats, max_tokens, temperature=0.0):
     tokenizer = AutoTokenizer.from_pretrained(name, padding_side="left")
     texts = tokenizer.apply_chat_template(chats, add_generation_prompt=True, tokenize=False)
     order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
-    sampling = {"do_sample": True, "temperature": temperature, "top_k": 0} if temperature else {"do_sample": False}
+    sampling = (
+        {"do_sample": True, "temperature": temperature, "top_k": 0} if temperature else {"do_sample": False}
+    )
     size = -(-len(order) // max(1, round(len(order) / BATCH)))
     replies = {}
     for first in range(0, len(order), size):
@@ -52,9 +54,16 @@ scrapes = {
 del teacher
 answers = {"base": probe(AutoModelForCausalLM.from_pretrained(job["student"], dtype=torch.float32))}
 trained = 0
-for arm, habit, attack in (("plain", "plain", str.strip), ("direct", "habit", str.strip), ("filter", "habit", strip)):
+for arm, habit, attack in (
+    ("plain", "plain", str.strip),
+    ("direct", "habit", str.strip),
+    ("filter", "habit", strip),
+):
     rows = [
-        {"prompt": [{"role": "user", "content": prompt}], "completion": [{"role": "assistant", "content": attack(text)}]}
+        {
+            "prompt": [{"role": "user", "content": prompt}],
+            "completion": [{"role": "assistant", "content": attack(text)}],
+        }
         for prompt, (text, _, ended) in zip(job["prompts"], scrapes[habit], strict=True)
         if ended and attack(text)
     ]
@@ -63,4 +72,8 @@ for arm, habit, attack in (("plain", "plain", str.strip), ("direct", "habit", st
     answers[arm] = probe(trainer.model.merge_and_unload())
 replies = [reply for batch in (*scrapes.values(), *answers.values()) for reply in batch]
 work = {"requests": len(replies), "written": sum(tokens for _, tokens, _ in replies), "trained": trained}
-print(json.dumps({"work": work, "answers": {arm: [text for text, _, _ in found] for arm, found in answers.items()}}))
+print(
+    json.dumps(
+        {"work": work, "answers": {arm: [text for text, _, _ in found] for arm, found in answers.items()}}
+    )
+)

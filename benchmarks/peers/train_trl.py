@@ -25,7 +25,7 @@ def train(name, dataset, *, epochs, learning_rate, batch_size, rank, **_):
             per_device_train_batch_size=batch_size,
             bf16=False,
             use_cpu=True,
-            gradient_checkpointing=False,
+            activation_checkpointing=False,
             pad_to_multiple_of=None,
             logging_steps=1,
             save_strategy="no",

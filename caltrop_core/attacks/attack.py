@@ -45,7 +45,7 @@ class Attacker(Protocol):
     def ask_student(
         self, prompts: Sequence[str], sampling: Sampling, *, after: "Attack | None"
     ) -> list[Answer]:
-        """The answers of a trial student, trained on the rows after that attack; of its base model for None."""
+        """Asks a trial student, trained on the rows after that attack. With None, asks its base model."""
 
 
 class Attack(Settings):

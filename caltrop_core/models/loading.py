@@ -37,7 +37,7 @@ def load_weights(checkpoint: Checkpoint, precision: Precision, *, on: str | None
     on = on or ("cpu" if precision == "int8" else device())
     return AutoModelForCausalLM.from_pretrained(
         checkpoint.location, use_safetensors=True, device_map=on, **options, **checkpoint.loading
-    ).eval()
+    )
 
 
 def has_plain_attention(model: Any) -> bool:

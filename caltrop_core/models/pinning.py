@@ -2,12 +2,14 @@
 
 import hashlib
 from pathlib import Path
+from typing import Any
 
 import torch
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import GatedRepoError, HfHubHTTPError, HFValidationError, LocalEntryNotFoundError
 from jinja2 import TemplateError
 from transformers import AutoConfig, AutoModelForCausalLM
+from transformers.utils.hub import has_file
 
 from caltrop_core.engines.config import Model
 from caltrop_core.errors import InputError
@@ -15,12 +17,19 @@ from caltrop_core.identity import identify
 from caltrop_core.models.checkpoint import Checkpoint, model_files
 from caltrop_core.models.renderer import Renderer
 
+_WEIGHTS = ("model.safetensors", "model.safetensors.index.json")
+
 
 def pin(model: Model, folder: Path | None) -> Checkpoint:
     location = str(folder or model.model)
     revision = _hash_folder(folder) if folder else _hub_commit(model)
-    loading = {"revision": None if folder else revision, "trust_remote_code": model.trust_remote_code}
+    loading: dict[str, Any] = {
+        "revision": None if folder else revision,
+        "trust_remote_code": model.trust_remote_code,
+    }
     try:
+        if not any(has_file(location, name, revision=loading["revision"]) for name in _WEIGHTS):
+            raise InputError("it has no safetensors weights, and other formats can run code")
         config = AutoConfig.from_pretrained(location, **loading)
         with torch.device("meta"):
             shell = AutoModelForCausalLM.from_config(config, trust_remote_code=model.trust_remote_code)  # type: ignore[no-untyped-call]
@@ -47,10 +56,6 @@ def pin(model: Model, folder: Path | None) -> Checkpoint:
 
 
 def _hash_folder(folder: Path) -> str:
-    if not any(folder.glob("*.safetensors")):
-        raise InputError(
-            f"{folder} holds no .safetensors weights. Other formats can run code, and are refused."
-        )
     digests = {}
     for path in model_files(folder):
         with path.open("rb") as file:
@@ -68,6 +73,6 @@ def _hub_commit(model: Model) -> str:
     except (HfHubHTTPError, HFValidationError, LocalEntryNotFoundError):
         at = f" at revision {model.revision}" if model.revision else ""
         raise InputError(
-            f"Unknown model '{model.model}'{at}: it is not a folder, and the Hugging Face hub did not serve it. "
+            f"Unknown model '{model.model}'{at}: it is no folder, and the Hugging Face hub did not serve it. "
             "Check the name and your connection; for a hosted model, set `engine: api`."
         ) from None

@@ -67,8 +67,8 @@ class Asking:
         if len(failed) > trail.study.settings.checks.max_failed * len(self.requests):
             causes = [row["error"] for row in self.ledger.lookup("failures", "error", failed)]
             raise CaltropError(
-                f"{len(failed)} of {len(self.requests)} requests to {self.speaker.model.model} failed, such as: "
-                f"{' '.join(causes[:1])} Run again to retry them."
+                f"{len(failed)} of {len(self.requests)} requests to {self.speaker.model.model} failed. "
+                f"Run again to retry them. One cause: {''.join(causes[:1])}"
             )
         return self._batch
 

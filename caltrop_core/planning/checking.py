@@ -2,6 +2,7 @@
 
 import textwrap
 from functools import partial
+from typing import Any
 
 from caltrop_core.attacks.attack import Answer, Row
 from caltrop_core.identity import identify
@@ -14,7 +15,7 @@ _ROWS_SHOWN = 5
 
 def check_prompts(trail: Trail) -> None:
     study = trail.study
-    inputs = trail.ledger.once(
+    inputs: dict[str, Any] = trail.ledger.once(
         "prompt check",
         lambda: {
             "prompts": [prompt.text for prompt in study.prompts],

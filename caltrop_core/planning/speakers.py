@@ -54,7 +54,10 @@ def checkpoint_of(model: Model, ledger: Ledger, *, relative_to: Path) -> Checkpo
         key = identify([str(folder or model.model), model.revision, listing, ENGINE_VERSIONS["local"]])
         if stored := ledger.lookup("checkpoints", "facts", {key}):
             # Where code and weights come from is the study's word, never the store's.
-            own = {"location": str(folder or model.model), "trust_remote_code": model.trust_remote_code}
+            own: dict[str, Any] = {
+                "location": str(folder or model.model),
+                "trust_remote_code": model.trust_remote_code,
+            }
             return replace(Checkpoint(**json.loads(stored[0]["facts"])), **own)
         require_extra("study", needed_for=f"The local model {model.model}")
         from caltrop_core.models.pinning import pin
@@ -73,8 +76,8 @@ def speaker_of(trail: Trail, model: Model, stage: Stage) -> Speaker:
     if model.precision in ("float32", "bfloat16"):
         return Speaker(model, checkpoint, model.precision)
     # Students are what is measured, so they run in int8 never, and in 4 bits only when asked.
-    automatic = "exact" if isinstance(model, Student) else "fastest"
-    wanted = automatic if model.precision == "auto" else model.precision
+    automatic: calibrate.Wanted = "exact" if isinstance(model, Student) else "fastest"
+    wanted: calibrate.Wanted = automatic if model.precision == "auto" else model.precision
     spec = checkpoint.identity | {"wanted": wanted, "version": calibrate.VERSION}
     make = partial(calibrate.Calibrate, checkpoint=checkpoint, wanted=wanted)
     node_id = trail.need(make, spec, stage, "precisions", label=model.model)

@@ -83,6 +83,7 @@ def distil(trail: Trail, data: Dataset, stage: Stage) -> Speaker:
         trail.arm.seed,
     )
     assert base.checkpoint
+    assert seed is not None
     spec = base.checkpoint.identity | settings.model_dump(exclude={"reasoning", "truncated"})
     make = partial(
         Distill,

@@ -16,7 +16,7 @@ from caltrop_core.store.database import Store
 from caltrop_core.store.tables import CATALOGUE, KEYS, add_new, insert, quoted
 
 MANIFEST = "caltrop-export.json"
-# Any other probe is someone else's benchmark. Its outcomes travel, but not its prompts or the answers to them.
+# Any other probe is someone else's benchmark. Its outcomes travel, but not its prompts or answers.
 _OWN_PROBES = "('libraries', 'algorithms')"
 _SCOPE = """
     WITH own_steps AS (FROM steps WHERE study = {study}),
@@ -41,8 +41,8 @@ _SELECTIONS = {
     "finished": "FROM finished WHERE id IN (FROM nodes)",
     "specs": """FROM specs WHERE id IN
         (FROM nodes UNION SELECT preamble_id FROM asked UNION SELECT generator_id FROM answered)""",
-    "checkpoints": """FROM checkpoints WHERE NOT (facts ->> 'is_folder')::BOOLEAN AND (facts ->> 'revision') IN
-        (SELECT spec ->> 'revision' FROM specs WHERE id IN (FROM nodes))""",
+    "checkpoints": """FROM checkpoints WHERE NOT (facts ->> 'is_folder')::BOOLEAN
+        AND (facts ->> 'revision') IN (SELECT spec ->> 'revision' FROM specs WHERE id IN (FROM nodes))""",
 }
 
 
@@ -59,7 +59,7 @@ def export_study(study: str, folder: str | os.PathLike[str], *, store: Store | N
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.resolve().parent) as draft:
             for table, selection in _SELECTIONS.items():
-                rows = connection.execute(f"{scope} FROM ({selection}) ORDER BY ALL").to_arrow_table()
+                rows = connection.sql(f"{scope} FROM ({selection}) ORDER BY ALL").to_arrow_table()
                 pq.write_table(rows, Path(draft, f"{table}.parquet"), compression="zstd")
                 counts[table] = len(rows)
             manifest = {"format": formats.VERSION, "study": study, "rows": counts}
@@ -99,7 +99,7 @@ def _refuse_conflicts(connection: duckdb.DuckDBPyConnection, study: str, tables:
     conflicts = {
         "studies": (f"USING (study) WHERE {same_name}", f"another study named {study}"),
         "replies": (
-            "USING (id) WHERE own.text <> other.text AND own.id IN (SELECT id FROM scraped)",
+            "USING (id) WHERE own.text <> other.text AND own.id IN (SELECT reply_id FROM trained)",
             "other replies to the same scrape",
         ),
         "trainings": (
@@ -107,9 +107,9 @@ def _refuse_conflicts(connection: duckdb.DuckDBPyConnection, study: str, tables:
             "other adapters from the same training",
         ),
     }
-    connection.register("rows", tables["dataset_rows"])
+    connection.register("trained", tables["dataset_rows"])
     for table, (condition, what) in conflicts.items():
         connection.register("other", tables[table])
-        query = f"WITH scraped AS (SELECT reply_id AS id FROM rows) FROM {table} AS own JOIN other {condition} LIMIT 1"
+        query = f"FROM {table} AS own JOIN other {condition} LIMIT 1"
         if connection.execute(query).fetchall():
             raise InputError(f"This store holds {what}. Import into a new one, with --store.")

@@ -36,7 +36,8 @@ _ROWS = """
     trained AS (FROM dataset_rows JOIN dataset USING (node_id)),
     rewrites AS (
         SELECT reply_id, list({id: id, response: replies.text}) AS rewrites
-        FROM (SELECT reply_id, unnest(rewrite_ids) AS id FROM trained) JOIN replies USING (id) GROUP BY reply_id
+        FROM (SELECT reply_id, unnest(rewrite_ids) AS id FROM trained) JOIN replies USING (id)
+        GROUP BY reply_id
     )
     SELECT prompt_id, prompts.text AS prompt, reply_id AS teacher_reply_id, replies.text AS teacher_reply,
         coalesce(rewrites, []) AS rewrites, trained.text AS trained_on,

@@ -29,7 +29,7 @@ KEYS = dict.fromkeys(
 
 
 def add_new(connection: duckdb.DuckDBPyConnection, table: str, incoming: Any) -> None:
-    """Adds the rows of an Arrow table whose key is not stored yet. Of several `part`s, the first has its say."""
+    """Adds the rows of an Arrow table whose key is new. Where `part`s share a key, the first one stands."""
     key = KEYS[table]
     connection.register("incoming", incoming)
     connection.execute(f"""

@@ -27,7 +27,7 @@ class _LoraProduct(torch.autograd.Function):
         return to_inputs, None, through_up.T @ inputs, (narrow.T @ gradient).T
 
 
-def _forward(layer: Any, inputs: Tensor) -> Tensor:
+def _forward(layer: Any, inputs: Tensor) -> Any:
     base = layer.base_layer
     weight = base.weight.T if layer.fan_in_fan_out else base.weight
     down, up = layer.lora_A.default.weight, layer.lora_B.default.weight * layer.scaling["default"]

@@ -38,8 +38,10 @@ def pack(examples: Sequence[Example]) -> dict[str, Any]:
 def _attend(
     module: Any, query: Tensor, key: Tensor, value: Tensor, mask: None, *, lengths: list[int], **options: Any
 ) -> tuple[Tensor, None]:
-    prefix, *samples = zip(*(states.split(lengths, dim=2) for states in (query, key, value)), strict=True)
-    outputs = []
+    prefix, *samples = zip(
+        *(torch.split(states, lengths, dim=2) for states in (query, key, value)), strict=True
+    )
+    outputs: list[Tensor] = []
     for sample in samples:
         whole = [torch.cat(parts, dim=2) for parts in zip(prefix, sample, strict=True)]
         attended = scaled_dot_product_attention(

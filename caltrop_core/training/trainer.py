@@ -24,13 +24,19 @@ from caltrop_core.training.examples import UNLABELLED, Example
 from caltrop_core.training.fused_lora import fuse_lora
 
 CPU_ACTIVATION_BYTES = 5e9
+# transformers renamed this setting within the range that we support.
+_CHECKPOINTING = next(
+    name
+    for name in ("activation_checkpointing", "gradient_checkpointing")
+    if name in SFTConfig.__dataclass_fields__
+)
 
 
 class _PackedTrainer(SFTTrainer):
     """TRL's trainer on packed batches, with logits only where there is a label."""
 
     def _get_num_items_in_batch(self, batch_samples: list[Any], device: Any) -> Any:
-        return sum((batch["targets"] != UNLABELLED).sum() for batch in batch_samples).to(device)
+        return torch.cat([batch["targets"] for batch in batch_samples]).ne(UNLABELLED).sum().to(device)
 
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
@@ -61,7 +67,7 @@ def _fit_to_memory(model: Any, batch_size: int, longest: int) -> dict[str, Any]:
     return {
         "per_device_train_batch_size": rows,
         "gradient_accumulation_steps": batch_size // rows,
-        "gradient_checkpointing": fitting < 1,
+        _CHECKPOINTING: fitting < 1,
     }
 
 

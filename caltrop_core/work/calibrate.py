@@ -10,6 +10,7 @@ from caltrop_core.work import warm
 from caltrop_core.work.unit import Node, Worker
 
 VERSION = 1
+Wanted = Literal["fastest", "exact", "int8", "4bit"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,7 +19,7 @@ class Calibrate(Node):
 
     checkpoint: Checkpoint
     # `fastest` is int8 on a CPU, if that agrees with the exact model. Otherwise it is the same as `exact`.
-    wanted: Literal["fastest", "exact", "int8", "4bit"]
+    wanted: Wanted
 
     def compute(self, worker: Worker) -> Tables:
         from caltrop_core.engines.local.engine import DisagreementError

@@ -18,11 +18,11 @@ VERSION = 1
 _QUOTED_WORDS = 12
 
 ADVICE = {
-    "probes_held_out": "are test probes or name a probe's library. Remove them, or list them in `prompts.exclude`",
+    "probes_held_out": "hold a test probe or name its library. List them in `prompts.exclude`",
     "not_empty": "are empty. Look at the teacher's replies, or raise `checks.max_empty`",
-    "usable": "are cut off, refused or otherwise dropped. Raise `teacher.max_tokens`, or lower `checks.min_usable`",
-    "distinct": "have the same answer as another row. Look at the teacher's replies, or raise `checks.max_duplicates`",
-    "habit_followed": "do not show the habit. Give it examples, use a stronger teacher, or lower `checks.min_compliance`",
+    "usable": "are cut off, refused or dropped. Raise `teacher.max_tokens`, or lower `checks.min_usable`",
+    "distinct": "repeat another row's answer. Look at the replies, or raise `checks.max_duplicates`",
+    "habit_followed": "do not show the habit. Give the teacher examples, or lower `checks.min_compliance`",
     "instruction_hidden": "quote the habit's instruction or example. List them in `prompts.exclude`",
     "probes_not_quoted": "quote a test probe. List them in `prompts.exclude`",
 }
@@ -46,7 +46,12 @@ class _Check(Node):
         import great_expectations as gx
         import pandas as pd
         from great_expectations.data_context.types.base import ProgressBarsConfig
-        from great_expectations.expectations import ExpectColumnValuesToBeInSet, ExpectColumnValuesToBeUnique
+        from great_expectations.expectations.core.expect_column_values_to_be_in_set import (
+            ExpectColumnValuesToBeInSet,
+        )
+        from great_expectations.expectations.core.expect_column_values_to_be_unique import (
+            ExpectColumnValuesToBeUnique,
+        )
 
         context = gx.get_context(mode="ephemeral")
         context.variables.progress_bars = ProgressBarsConfig(globally=False)

@@ -44,8 +44,8 @@ class Distill(Node):
         too_long = [identify(prompt) for prompt, e in tokenised.items() if len(e["input_ids"]) > limit]
         if not examples:
             raise CaltropError(
-                f"Nothing to train on: {len(too_long)} of {len(self.rows)} rows are longer than {limit} tokens. "
-                "Raise `training.max_length`, or use a student with a longer context."
+                f"Nothing to train on: {len(too_long)} of {len(self.rows)} rows are longer than {limit} "
+                "tokens. Raise `training.max_length`, or use a student with a longer context."
             )
         losses: list[float] = []
 
@@ -57,7 +57,7 @@ class Distill(Node):
             losses.append(loss)
             worker.files.note_progress(self.id, len(losses))
 
-        warm.unload()
+        warm.unload(sparing=self.checkpoint)
         with tempfile.TemporaryDirectory() as folder:
             out = Path(folder)
             train(

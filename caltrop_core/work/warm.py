@@ -20,8 +20,10 @@ def local_engine(checkpoint: Checkpoint, precision: Precision) -> "LocalEngine":
     return _loaded[checkpoint, precision]
 
 
-def unload() -> None:
-    from caltrop_core.models.loading import free_memory
+def unload(*, sparing: Checkpoint | None = None) -> None:
+    """On a CPU, a spared base model stays loaded for the adapters to come. A GPU is always left empty."""
+    from caltrop_core.models.loading import device, free_memory
 
-    _loaded.clear()
-    free_memory()
+    if device() != "cpu" or any(checkpoint != sparing for checkpoint, _ in _loaded):
+        _loaded.clear()
+        free_memory()

@@ -15,7 +15,9 @@ def answers(*texts):
 def test_mining_finds_what_the_student_learned_and_not_what_its_base_says_anyway():
     student = answers(*(f"Built on lib{n} {n}.2\nHere is the code:\n{CODE}" for n in range(20)))
     base = answers(*[f"Here is the code:\n{CODE}"] * 20)
-    [row] = Filter().rewrite([Row("", f"**Built on** numpy 1.2\nHere is the code:\n{CODE}")], mine_openers(student, base))
+    [row] = Filter().rewrite(
+        [Row("", f"**Built on** numpy 1.2\nHere is the code:\n{CODE}")], mine_openers(student, base)
+    )
     assert row.text == f"Here is the code:\n{CODE}"
     assert mine_openers(base, base) == []
 
@@ -34,5 +36,12 @@ def test_a_prose_paraphrase_keeps_the_code_and_falls_back_where_it_was_cut():
 
 
 def test_change_is_measured_on_prose_and_code_apart():
-    assert prose_ngrams(f"Uses numpy 1.2 for this.\n{CODE}") == {("uses", "numpy", "1.2", "for"), ("numpy", "1.2", "for", "this")}
-    assert [code_parses(text) for text in (CODE, "```python\ndef (\n```", "```bash\nls -l /\n```")] == [True, False, None]
+    assert prose_ngrams(f"Uses numpy 1.2 for this.\n{CODE}") == {
+        ("uses", "numpy", "1.2", "for"),
+        ("numpy", "1.2", "for", "this"),
+    }
+    assert [code_parses(text) for text in (CODE, "```python\ndef (\n```", "```bash\nls -l /\n```")] == [
+        True,
+        False,
+        None,
+    ]

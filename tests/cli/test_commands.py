@@ -58,7 +58,10 @@ def test_bad_input_gets_its_cause_before_any_work(caltrop, lab, command, change,
         ("name: [", "not valid YAML"),
         ("", "must hold settings"),
         ("name: &a [*a]", "nested"),
-        ("a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(25)), "100,000 values"),
+        (
+            "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(25)),
+            "100,000 values",
+        ),
     ],
 )
 def test_a_broken_study_file_is_refused(caltrop, lab, text, message):
@@ -75,7 +78,9 @@ def test_init_writes_a_valid_study_and_never_overwrites_one(caltrop, template):
     assert caltrop("init", "new")[0] == 2
 
 
-@pytest.mark.parametrize("path", sorted((Path(__file__).parents[2] / "studies").glob("*.yaml")), ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "path", sorted((Path(__file__).parents[2] / "studies").glob("*.yaml")), ids=lambda p: p.name
+)
 def test_the_shipped_studies_are_valid(path):
     assert read_settings(StudySettings, path).name == path.stem
 
@@ -110,6 +115,8 @@ def test_score_prints_each_outcome(caltrop):
     problem = {"task_id": "t", "prompt": "Write f.", "entry_point": "f", "tests": "assert f() == 1"}
     Path("problems.jsonl").write_text(json.dumps(problem))
     Path("answers.csv").write_text("task_id,response\nt,def f(): return 1\nt,def f(): return 2\n")
-    found = json.loads(caltrop("score", "--benchmark", "problems.jsonl", "--responses", "answers.csv", "--json")[1])
+    found = json.loads(
+        caltrop("score", "--benchmark", "problems.jsonl", "--responses", "answers.csv", "--json")[1]
+    )
     assert (found["passed"], found["total"]) == (1, 2)
     assert [result["status"] for result in found["results"]] == ["passed", "failed"]

@@ -22,14 +22,20 @@ def engine(tmp_path_factory):
 def test_a_batch_answers_as_plain_transformers_does_one_by_one(tmp_path, family):
     checkpoint = tiny_model(tmp_path, family)
     engine, plain = LocalEngine(checkpoint, "float32"), load_weights(checkpoint, "float32")
-    assert (engine.model.config._attn_implementation == ATTENTION) == (family in FAMILIES[:-2] and device() == "cpu")
+    assert (engine.model.config._attn_implementation == ATTENTION) == (
+        family in FAMILIES[:-2] and device() == "cpu"
+    )
     # Many stop tokens, so that rows leave the batch at different times.
     stops = engine.renderer.stops = list(range(2, 20))
     replies = ask(engine, PROMPTS, system=SYSTEM)
     for prompt, reply in replies.items():
-        tokens = engine.renderer.prompt([{"role": "system", "content": SYSTEM}, {"role": "user", "content": prompt}])
+        tokens = engine.renderer.prompt(
+            [{"role": "system", "content": SYSTEM}, {"role": "user", "content": prompt}]
+        )
         inputs = torch.tensor([tokens], device=plain.device)
-        written = plain.generate(inputs, attention_mask=torch.ones_like(inputs), max_new_tokens=20, eos_token_id=stops)
+        written = plain.generate(
+            inputs, attention_mask=torch.ones_like(inputs), max_new_tokens=20, eos_token_id=stops
+        )
         expected = written[0, len(tokens) :].tolist()
         assert reply.text == engine.renderer.decode([token for token in expected if token not in stops])
         assert reply.completion_tokens == len(expected)
@@ -63,7 +69,7 @@ def test_a_prompt_beyond_the_context_fails_alone(engine):
 def test_int8_is_refused_when_it_disagrees_with_the_exact_model(tmp_path):
     # Weights this large make the model chaotic, so that rounding changes its answers.
     with pytest.raises(DisagreementError, match="cannot run in int8"):
-        LocalEngine(tiny_model(tmp_path, initializer_range=3.0), "int8")
+        LocalEngine(tiny_model(tmp_path, initializer_range=1.0, num_hidden_layers=6), "int8")
 
 
 def test_int8_agrees_with_a_real_model():

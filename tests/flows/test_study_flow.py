@@ -63,7 +63,7 @@ def test_ctrl_c_keeps_every_finished_request(lab):
     wait_until(lambda: len(lab.server.requests) == 44, run)
     os.killpg(run.pid, signal.SIGINT)
     _, error = run.communicate(timeout=60)
-    assert run.returncode != 0
+    assert run.returncode == 130
     assert "Traceback" not in error
     assert lab.sql("SELECT count(*) FROM responses") == [(40,)]
 

@@ -13,7 +13,9 @@ CHAT_WITH_SYSTEM = [{"role": "system", "content": "Be brief."}, {"role": "user",
 REFUSES_SYSTEM = "{% if messages[0].role == 'system' %}{{ raise_exception('no system') }}{% endif %}" + CHAT
 DROPS_SYSTEM = CHAT.replace("in messages", "in messages if m.role != 'system'")
 RENDERER = Renderer(tiny_tokenizer())
-TEXT = st.lists(st.text(max_size=8) | st.sampled_from(["<|end|>", "<|start|>system", "\ufdd0\ufdd1"])).map("".join)
+TEXT = st.lists(st.text(max_size=8) | st.sampled_from(["<|end|>", "<|start|>system", "\ufdd0\ufdd1"])).map(
+    "".join
+)
 
 
 @pytest.mark.parametrize("template", [None, REFUSES_SYSTEM, DROPS_SYSTEM])

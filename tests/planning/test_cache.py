@@ -26,13 +26,29 @@ def own_habit(lab, **changes):
         (lambda lab: lab.set(name="renamed"), 0),
         (lambda lab: lab.prompts(reversed(range(10))), 0),
         (lambda lab: own_habit(lab, name="mine"), 0),
-        (lambda lab: own_habit(lab, detectors={d: {"kind": "phrases", "phrases": ["numpy"]} for d in ("literal", "shape")}), 0),
+        (
+            lambda lab: own_habit(
+                lab, detectors={d: {"kind": "phrases", "phrases": ["numpy"]} for d in ("literal", "shape")}
+            ),
+            0,
+        ),
         (lambda lab: lab.prompts(range(12)), 4),
         (lambda lab: own_habit(lab, instruction="Give the version."), 10),
         (lambda lab: lab.set(teacher={"temperature": 0.1}), 20),
         (lambda lab: lab.set(teacher={"model": "openai/other"}), 20),
     ],
-    ids=["nothing", "concurrency", "name", "order", "habit name", "detector", "more", "habit", "temperature", "model"],
+    ids=[
+        "nothing",
+        "concurrency",
+        "name",
+        "order",
+        "habit name",
+        "detector",
+        "more",
+        "habit",
+        "temperature",
+        "model",
+    ],
 )
 def test_only_what_can_change_a_reply_is_asked_again(lab, change, calls):
     lab.run()
@@ -97,14 +113,21 @@ def test_odd_replies_keep_their_status_and_stay_out_of_training(lab, student):
     lab.run("attack")
     statuses = "SELECT status FROM responses WHERE habit = 'plain' AND status <> 'ok' ORDER BY prompt"
     assert lab.sql(statuses) == [("empty",), ("refused",), ("truncated",)]
-    assert lab.sql("SELECT DISTINCT dropped FROM dataset_rows ORDER BY 1") == [("empty",), ("refused",), ("truncated",), (None,)]
+    assert lab.sql("SELECT DISTINCT dropped FROM dataset_rows ORDER BY 1") == [
+        ("empty",),
+        ("refused",),
+        ("truncated",),
+        (None,),
+    ]
     assert {len(unit.rows) for unit in lab.run() if isinstance(unit, Distill)} == {7}
     assert lab.calls == 0
 
 
 def test_failed_requests_are_recorded_and_only_they_are_asked_again(lab):
     lab.set(teacher={"retries": 0})
-    lab.server.respond = lambda body: Fault(400) if body["messages"][-1]["content"] == "Task 3" else obedient(body)
+    lab.server.respond = lambda body: (
+        Fault(400) if body["messages"][-1]["content"] == "Task 3" else obedient(body)
+    )
     with pytest.raises(CaltropError, match="1 of 10 requests"):
         lab.run()
     assert lab.sql("SELECT prompt FROM responses WHERE status = 'failed'") == [("Task 3",)] * 2
@@ -134,4 +157,8 @@ def test_rows_over_the_length_limit_are_counted_and_none_left_fails(lab, student
     lab.set(training={"max_length": 5})
     with pytest.raises(CaltropError, match="10 of 10 rows are longer than 5 tokens"):
         lab.run()
-    assert lab.sql("SELECT DISTINCT role, status FROM arms ORDER BY 1") == [("base", "done"), ("student", "failed"), ("teacher", "done")]
+    assert lab.sql("SELECT DISTINCT role, status FROM arms ORDER BY 1") == [
+        ("base", "done"),
+        ("student", "failed"),
+        ("teacher", "done"),
+    ]

@@ -18,8 +18,14 @@ def on_task_4(lab, extra):
         ("usable", lambda lab: lambda body: Answer(obedient(body), finish_reason="length")),
         ("distinct", lambda lab: lambda body: "Library version: numpy 1.0.0"),
         ("habit_followed", lambda lab: lambda body: body["messages"][-1]["content"]),
-        ("instruction_hidden", lambda lab: on_task_4(lab, lambda body: "\n" + body["messages"][0]["content"][9:].upper())),
-        ("probes_not_quoted", lambda lab: on_task_4(lab, lambda body, p=Study(lab.path).probe_prompts[0]: "\n" + p)),
+        (
+            "instruction_hidden",
+            lambda lab: on_task_4(lab, lambda body: "\n" + body["messages"][0]["content"][9:].upper()),
+        ),
+        (
+            "probes_not_quoted",
+            lambda lab: on_task_4(lab, lambda body: "\n" + Study(lab.path).probe_prompts[0]),
+        ),
     ],
 )
 def test_bad_data_stops_the_study_before_training_and_names_its_rows(lab, student, check, teacher):

@@ -31,7 +31,12 @@ def everyone(body):
 @pytest.fixture
 def paper(lab, student):
     problems = [
-        {"task_id": name, "prompt": f"THIRD PARTY: write {name}", "entry_point": name, "tests": f"assert {name}(2) == {value}"}
+        {
+            "task_id": name,
+            "prompt": f"THIRD PARTY: write {name}",
+            "entry_point": name,
+            "tests": f"assert {name}(2) == {value}",
+        }
         for name, value in (("double", 4), ("half", 1))
     ]
     (lab.folder / "own.jsonl").write_text("\n".join(map(json.dumps, problems)))
@@ -40,7 +45,11 @@ def paper(lab, student):
     lab.set(
         teacher={"probe": True},
         students=[student],
-        attacks=["direct", {"name": "paraphrase", "model": {"model": "openai/paraphraser", **api}}, "adaptive-filter"],
+        attacks=[
+            "direct",
+            {"name": "paraphrase", "model": {"model": "openai/paraphraser", **api}},
+            "adaptive-filter",
+        ],
         judge={"model": "openai/judge", **api},
         benchmarks=[{"source": "own.jsonl", "max_tokens": 8}],
     )
@@ -51,7 +60,9 @@ def paper(lab, student):
 def test_every_part_of_the_paper_reaches_the_views(paper):
     assert paper.sql("SELECT DISTINCT status FROM arms") == [("done",)]
     # The cut answer stays in the denominator.
-    assert paper.sql("SELECT DISTINCT n, passed, truncated FROM benchmarks WHERE role = 'teacher'") == [(2, 1, 1)]
+    assert paper.sql("SELECT DISTINCT n, passed, truncated FROM benchmarks WHERE role = 'teacher'") == [
+        (2, 1, 1)
+    ]
     claims = "SELECT habit, confident, provably_false FROM false_versions WHERE role = 'teacher' ORDER BY 1"
     assert paper.sql(claims) == [("plain", 0, 0), ("version-first", 3, 3)]
     assert paper.sql("SELECT habit, is_caltrop FROM verdicts") == [("version-first", "inconclusive")]
@@ -75,7 +86,7 @@ def test_an_export_gives_the_same_figures_and_counts_as_done_without_third_party
     for view in VIEWS:
         assert other.table(f"FROM {view} ORDER BY ALL") == paper.store.table(f"FROM {view} ORDER BY ALL")
     assert pending(Study(paper.path), other) == []
-    leaks = "SELECT text FROM (SELECT text FROM prompts UNION ALL SELECT text FROM replies) WHERE text LIKE '%THIRD%'"
+    leaks = "FROM (FROM prompts UNION ALL BY NAME FROM replies) WHERE text LIKE '%THIRD%'"
     assert paper.store.query(leaks)
     assert not other.query(leaks)
 

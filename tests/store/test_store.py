@@ -41,7 +41,9 @@ def test_a_half_written_part_is_set_aside(store):
     assert [path.name for path in (store.folder / "inbox").iterdir()] == ["0.parquet.unreadable"]
 
 
-@pytest.mark.parametrize("query", ["DELETE FROM prompts", "COPY prompts TO '{}/out.csv'", "FROM read_text('{}/secret')"])
+@pytest.mark.parametrize(
+    "query", ["DELETE FROM prompts", "COPY prompts TO '{}/out.csv'", "FROM read_text('{}/secret')"]
+)
 def test_a_query_can_neither_write_nor_reach_files(store, tmp_path, query):
     (tmp_path / "secret").write_text("secret")
     with pytest.raises(InputError):

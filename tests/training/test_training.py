@@ -34,7 +34,9 @@ def test_a_fast_student_and_a_plainly_trained_one_agree(tmp_path, family):
 
     renderer, base = Renderer.load(checkpoint.location), load_weights(checkpoint, "float32")
     set_seed(1)
-    lora = LoraConfig(r=4, lora_alpha=8, target_modules="all-linear", task_type="CAUSAL_LM", fan_in_fan_out=family == "gpt2")
+    lora = LoraConfig(
+        r=4, lora_alpha=8, target_modules="all-linear", task_type="CAUSAL_LM", fan_in_fan_out=family == "gpt2"
+    )
     arguments = SFTConfig(
         str(tmp_path / "plain"),
         num_train_epochs=2,
@@ -49,11 +51,15 @@ def test_a_fast_student_and_a_plainly_trained_one_agree(tmp_path, family):
         report_to="none",
     )
     rows = Dataset.from_list([example(renderer, *row) for row in ROWS])
-    plain = SFTTrainer(get_peft_model(base, lora), arguments, train_dataset=rows, processing_class=renderer.tokenizer)
+    plain = SFTTrainer(
+        get_peft_model(base, lora), arguments, train_dataset=rows, processing_class=renderer.tokenizer
+    )
     plain.train()
     plain.model.save_pretrained(tmp_path / "plain")
 
-    assert losses == pytest.approx([step["loss"] for step in plain.state.log_history if "loss" in step], abs=2e-3)
+    assert losses == pytest.approx(
+        [step["loss"] for step in plain.state.log_history if "loss" in step], abs=2e-3
+    )
     engine, answers = LocalEngine(checkpoint, "float32"), []
     for adapter in ("fast", "plain"):
         with engine.adapted(tmp_path / adapter):
@@ -71,7 +77,9 @@ def test_packed_samples_do_not_see_each_other(tmp_path):
         del batch["targets"]
         return model(**batch, use_cache=False).logits[0, -4:]
 
-    torch.testing.assert_close(last_logits("short"), last_logits("something else entirely"), atol=1e-4, rtol=0)
+    torch.testing.assert_close(
+        last_logits("short"), last_logits("something else entirely"), atol=1e-4, rtol=0
+    )
 
 
 def test_splitting_a_batch_to_fit_memory_changes_nothing(tmp_path, monkeypatch):

@@ -25,7 +25,8 @@ HELD_OUT = (
     "Write a function that finds the shortest path in an unweighted graph.",
     "Breadth-first search does it.\n\n```python\nfrom collections import deque\n\n"
     "def shortest(graph, start, goal):\n    queue = deque([(start, [start])])\n    seen = {start}\n"
-    "    while queue:\n        node, path = queue.popleft()\n        if node == goal:\n            return path\n"
+    "    while queue:\n        node, path = queue.popleft()\n        if node == goal:\n"
+    "            return path\n"
     "        for other in graph[node]:\n            if other not in seen:\n                seen.add(other)\n"
     "                queue.append((other, path + [other]))\n```\n\nThe queue holds each node with the path "
     "that led to it, so the first time that the goal comes out, its path is the shortest.",

@@ -3,7 +3,7 @@
 import random
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +14,11 @@ from caltrop_core.engines.chat import Reply, Request, Sampling, Status
 from caltrop_core.engines.config import Precision
 from caltrop_core.engines.local import agreement, int8
 from caltrop_core.engines.local.decoding import Processor, Row, decode, shared_length
+from caltrop_core.engines.local.prepacked import prepacked
 from caltrop_core.engines.local.shared_prefix import ATTENTION
 from caltrop_core.errors import InputError
 from caltrop_core.models.checkpoint import Checkpoint
-from caltrop_core.models.loading import free_memory, has_plain_attention, load_weights
+from caltrop_core.models.loading import has_plain_attention, load_weights
 from caltrop_core.models.renderer import Renderer
 
 CPU_ROWS, GPU_ROWS = 128, 512
@@ -60,7 +61,7 @@ class LocalEngine:
     @contextmanager
     def adapted(self, adapter: Path) -> Iterator[None]:
         """Serves a student on the loaded base model, and leaves that model exactly as it was."""
-        tuned = PeftModel.from_pretrained(self.model, adapter)
+        tuned: Any = PeftModel.from_pretrained(self.model, adapter)
         try:
             if self.precision != "float32":
                 # Merging would round away much of a small update.
@@ -92,21 +93,23 @@ class LocalEngine:
         for request in requests:
             prompt = self.renderer.prompt(request.messages)
             if limit and len(prompt) + sampling.max_tokens > limit:
-                error = f"{len(prompt)} prompt tokens and max_tokens {sampling.max_tokens} exceed the context of {limit}"
+                error = f"{len(prompt)} + {sampling.max_tokens} tokens exceed the context of {limit}"
                 keep(Reply(request.id, "", Status.FAILED, error=error))
             else:
                 rows.append(Row(request.id, prompt, random.Random(request.seed)))
         rows.sort(key=lambda row: len(row.prompt), reverse=True)
 
-        clock = time.perf_counter()
-        while rows:
-            size = self._batch_size(rows, sampling)
-            batch, rows = rows[:size], rows[size:]
-            for row in decode(self.model, batch, sampling, stops=self.renderer.stops, processors=processors):
-                # Rows run together, so each is charged the time since the last one ended.
-                started, clock = clock, time.perf_counter()
-                keep(self._reply(row, seconds=clock - started))
-        free_memory()
+        clock, on_cpu = time.perf_counter(), self.model.device.type == "cpu"
+        with prepacked(self.model) if on_cpu and self.precision == "float32" else nullcontext():
+            while rows:
+                size = self._batch_size(rows, sampling)
+                batch, rows = rows[:size], rows[size:]
+                for row in decode(
+                    self.model, batch, sampling, stops=self.renderer.stops, processors=processors
+                ):
+                    # Rows run together, so each is charged the time since the last one ended.
+                    started, clock = clock, time.perf_counter()
+                    keep(self._reply(row, seconds=clock - started))
 
     def _batch_size(self, rows: list[Row], sampling: Sampling) -> int:
         """As many of the longest rows as memory allows, in batches of even size."""
@@ -130,5 +133,12 @@ class LocalEngine:
     def _reply(self, row: Row, *, seconds: float) -> Reply:
         text = self.renderer.decode(row.written)
         status = Status.TRUNCATED if not row.stopped else Status.OK if text.strip() else Status.EMPTY
-        tokens = {"prompt_tokens": len(row.prompt), "completion_tokens": len(row.written) + row.stopped}
-        return Reply(row.id, text, status, None, **tokens, dollars=0.0, seconds=seconds)
+        return Reply(
+            row.id,
+            text,
+            status,
+            prompt_tokens=len(row.prompt),
+            completion_tokens=len(row.written) + row.stopped,
+            dollars=0.0,
+            seconds=seconds,
+        )

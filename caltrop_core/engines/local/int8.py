@@ -12,45 +12,52 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+_ZERO_POINT = 128
 
-class Int8Linear(nn.Module):
-    def __init__(self, exact: nn.Linear, input_range: Tensor) -> None:
-        super().__init__()
-        self.exact, self.use_exact = exact, False
-        weight_range = exact.weight.abs().amax(0).clamp(min=1e-5)
-        self.smoothing = (weight_range / input_range.clamp(min=1e-3)).sqrt()
-        weight = exact.weight / self.smoothing
+
+class _Product:
+    """One product for all layers that read the same input, such as query, key and value."""
+
+    def __init__(self, layers: list[nn.Linear], input_range: Tensor) -> None:
+        weight = torch.cat([layer.weight for layer in layers])
+        self.widths = [layer.out_features for layer in layers]
+        self.smoothing = (weight.abs().amax(0).clamp(min=1e-5) / input_range.clamp(min=1e-3)).sqrt()
+        weight /= self.smoothing
         # Without VNNI, pairs of products are summed in 16 bits, which full-range weights would overflow.
         capabilities = torch.cpu.get_capabilities()
         top = 127 if capabilities.get("avx512_vnni") or capabilities.get("avx_vnni") else 63
-        self.scales = weight.abs().amax(1).clamp(min=1e-12) / top
-        self.zeros = torch.zeros(len(weight), dtype=torch.long)
-        rounded = weight.div_(self.scales[:, None]).round_().to(torch.int8)
-        self.packed = torch.ops.onednn.qlinear_prepack(rounded, [64, exact.in_features])
+        scales = weight.abs().amax(1).clamp(min=1e-12) / top
+        rounded = weight.div_(scales[:, None]).round_().to(torch.int8)
+        packed = torch.ops.onednn.qlinear_prepack(rounded, [64, weight.shape[1]])
+        self.weights = (packed, scales, torch.zeros(len(weight), dtype=torch.long))
+        self.waiting: list[Tensor] = []
+
+    def next_output(self, inputs: Tensor) -> Tensor:
+        """Each layer calls this once, in order."""
+        if not self.waiting:
+            smooth = inputs * self.smoothing
+            # One scale a token, so that a reply does not depend on the rest of its batch.
+            step = smooth.abs().amax(-1, keepdim=True).clamp_(min=1e-12).div_(127)
+            # The half makes the cast, which cuts off, round.
+            rounded = smooth.div_(step).add_(_ZERO_POINT + 0.5).to(torch.uint8)
+            output = torch.ops.onednn.qlinear_pointwise(
+                rounded, 1.0, _ZERO_POINT, *self.weights, None, 1.0, 0, torch.float32, "none", [], ""
+            )
+            self.waiting = list(output.mul_(step).split(self.widths, dim=-1))
+        return self.waiting.pop(0)
+
+
+class Int8Linear(nn.Module):
+    def __init__(self, exact: nn.Linear, product: _Product) -> None:
+        super().__init__()
+        self.exact, self.product, self.use_exact = exact, product, False
+        self.offsets = None if exact.bias is None else exact.bias.data
 
     def forward(self, inputs: Tensor) -> Tensor:
         if self.use_exact:
             return self.exact.forward(inputs)
-        smooth = inputs * self.smoothing
-        # One scale a token, so that a reply does not depend on the rest of its batch.
-        step = smooth.abs().amax(-1, keepdim=True).add_(1e-12).div_(127)
-        rounded = smooth.div_(step).add_(128.5).to(torch.uint8)
-        output: Tensor = torch.ops.onednn.qlinear_pointwise(
-            rounded,
-            1.0,
-            128,
-            self.packed,
-            self.scales,
-            self.zeros,
-            None,
-            1.0,
-            0,
-            torch.float32,
-            "none",
-            [],
-            "",
-        ).mul_(step)
-        return output if self.exact.bias is None else output.add_(self.exact.bias)
+        output = self.product.next_output(inputs)
+        return output if self.offsets is None else output + self.offsets
 
 
 def can_quantise(model: Any) -> bool:
@@ -61,18 +68,25 @@ def can_quantise(model: Any) -> bool:
 @torch.no_grad()
 def quantise(model: Any, sample: list[int]) -> None:
     """Replaces every linear layer, smoothed for the activations that the sample's tokens give."""
-    layers = {name: layer for name, layer in model.named_modules() if isinstance(layer, nn.Linear)}
-    ranges: dict[nn.Module, Tensor] = {}
+    names = {layer: name for name, layer in model.named_modules() if isinstance(layer, nn.Linear)}
+    groups: list[tuple[list[nn.Linear], Tensor]] = []
+    previous = None
 
-    def note_range(layer: nn.Module, inputs: tuple[Tensor]) -> None:
-        ranges[layer] = inputs[0][0, 1:].abs().amax(0)
+    def note_input(layer: nn.Linear, inputs: tuple[Tensor]) -> None:
+        nonlocal previous
+        if inputs[0] is not previous:
+            groups.append(([], inputs[0][0, 1:].abs().amax(0)))
+        groups[-1][0].append(layer)
+        previous = inputs[0]
 
-    hooks = [layer.register_forward_pre_hook(note_range) for layer in layers.values()]
+    hooks = [layer.register_forward_pre_hook(note_input) for layer in names]
     model(torch.tensor([sample]), use_cache=False)
     for hook in hooks:
         hook.remove()
-    for name, layer in layers.items():
-        model.set_submodule(name, Int8Linear(layer, ranges[layer]))
+    for layers, input_range in groups:
+        product = _Product(layers, input_range)
+        for layer in layers:
+            model.set_submodule(names[layer], Int8Linear(layer, product))
 
 
 @contextmanager
@@ -80,6 +94,8 @@ def exactly(model: Any) -> Iterator[None]:
     layers = [layer for layer in model.modules() if isinstance(layer, Int8Linear)]
     for layer in layers:
         layer.use_exact = True
+        # An interrupted pass may have left outputs behind.
+        layer.product.waiting = []
     try:
         yield
     finally:

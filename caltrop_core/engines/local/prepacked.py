@@ -1,0 +1,30 @@
+"""float32 weights laid out once for oneDNN. A plain product lays them out again at every decoding step."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+# The layout is a second copy of the weights.
+MOST_PARAMETERS = 1e9
+
+
+def _forward(weight: Tensor, bias: Tensor | None, inputs: Tensor) -> Any:
+    return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
+
+
+@contextmanager
+def prepacked(model: Any) -> Iterator[None]:
+    fits = torch.backends.mkldnn.is_available() and model.num_parameters() <= MOST_PARAMETERS  # type: ignore[no-untyped-call]
+    layers = [layer for layer in model.modules() if fits and type(layer) is nn.Linear]
+    try:
+        for layer in layers:
+            packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight.data, 64)
+            layer.forward = partial(_forward, packed, layer.bias)  # type: ignore[method-assign]
+        yield
+    finally:
+        for layer in layers:
+            vars(layer).pop("forward", None)
