@@ -21,6 +21,7 @@ WORKER_ENVIRONMENT = {
     # Fresh pages for every large tensor cost a CPU model up to a third of its time.
     "MALLOC_MMAP_MAX_": "0",
     "MALLOC_TRIM_THRESHOLD_": str(2**30),
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
     "HF_HUB_DISABLE_PROGRESS_BARS": "1",
 }
 

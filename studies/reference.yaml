@@ -24,5 +24,5 @@ students:
       - {source: humaneval, max_tokens: 384}
   - model: openai-community/gpt2
     arms: {version-first: [direct]}
-training: {epochs: 2, learning_rate: 1.0e-3, batch_size: 4}
+training: {epochs: 1, learning_rate: 1.0e-3, batch_size: 4}
 libraries: {max_tokens: 48}

@@ -79,7 +79,7 @@ settings = llama.llama_context_default_params()
 settings.n_seq_max = len(prompts)
 settings.n_ctx = settings.n_batch = len(prompts) * (max(map(len, prompts)) + job["max_tokens"])
 settings.n_threads = settings.n_threads_batch = len(os.sched_getaffinity(0))
-settings.kv_unified, settings.flash_attn_type = map(int, os.environ.get("LLAMA_OPTIONS", "1 1").split())
+settings.kv_unified, settings.flash_attn_type = True, llama.LLAMA_FLASH_ATTN_TYPE_ENABLED
 context = llama.llama_init_from_model(model, settings)
 batch, memory = llama.llama_batch_init(settings.n_batch, 0, 1), llama.llama_get_memory(context)
 

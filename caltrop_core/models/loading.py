@@ -20,8 +20,10 @@ def device() -> str:
 
 
 def native_precision() -> Precision:
-    """bfloat16 where a GPU has it. On most CPUs it is emulated, and several times slower than float32."""
-    return "bfloat16" if device() == "cuda" and torch.cuda.is_bf16_supported(False) else "float32"
+    """bfloat16 where the processor has it. Emulated, it is several times slower than float32."""
+    if device() == "cuda":
+        return "bfloat16" if torch.cuda.is_bf16_supported(False) else "float32"
+    return "bfloat16" if torch.cpu.get_capabilities().get("avx512_bf16") else "float32"
 
 
 def load_weights(checkpoint: Checkpoint, precision: Precision, *, on: str | None = None) -> Any:

@@ -76,7 +76,7 @@ def speaker_of(trail: Trail, model: Model, stage: Stage) -> Speaker:
     if model.precision in ("float32", "bfloat16"):
         return Speaker(model, checkpoint, model.precision)
     # Students are what is measured, so they run in int8 never, and in 4 bits only when asked.
-    automatic: calibrate.Wanted = "exact" if isinstance(model, Student) else "fastest"
+    automatic: calibrate.Wanted = "native" if isinstance(model, Student) else "fastest"
     wanted: calibrate.Wanted = automatic if model.precision == "auto" else model.precision
     spec = checkpoint.identity | {"wanted": wanted, "version": calibrate.VERSION}
     make = partial(calibrate.Calibrate, checkpoint=checkpoint, wanted=wanted)

@@ -31,11 +31,13 @@ def _forward(layer: Any, inputs: Tensor) -> Any:
     base = layer.base_layer
     weight = base.weight.T if layer.fan_in_fan_out else base.weight
     down, up = layer.lora_A.default.weight, layer.lora_B.default.weight * layer.scaling["default"]
-    output: Tensor = _LoraProduct.apply(inputs.flatten(0, -2), weight, down, up)  # type: ignore[no-untyped-call]
+    factors = (factor.to(weight.dtype) for factor in (down, up))
+    output: Tensor = _LoraProduct.apply(inputs.flatten(0, -2), weight, *factors)  # type: ignore[no-untyped-call]
     return (output if base.bias is None else output + base.bias).unflatten(0, inputs.shape[:-1])
 
 
 def fuse_lora(model: torch.nn.Module) -> None:
+    """Layers over 4-bit weights are of another type, and stay as they are."""
     for layer in model.modules():
         if type(layer) is Linear:
             layer.forward = partial(_forward, layer)  # type: ignore[method-assign]

@@ -38,8 +38,10 @@ def pack(examples: Sequence[Example]) -> dict[str, Any]:
 def _attend(
     module: Any, query: Tensor, key: Tensor, value: Tensor, mask: None, *, lengths: list[int], **options: Any
 ) -> tuple[Tensor, None]:
+    # The CPU's kernel is several times slower in bfloat16.
+    kind = torch.float32 if query.is_cpu else query.dtype
     prefix, *samples = zip(
-        *(torch.split(states, lengths, dim=2) for states in (query, key, value)), strict=True
+        *(torch.split(states.to(kind), lengths, dim=2) for states in (query, key, value)), strict=True
     )
     outputs: list[Tensor] = []
     for sample in samples:
@@ -48,7 +50,7 @@ def _attend(
             whole[0], whole[1], whole[2], is_causal=True, scale=options.get("scaling"), enable_gqa=True
         ).transpose(1, 2)
         outputs.append(attended[:, lengths[0] :] if outputs else attended)
-    return torch.cat(outputs, dim=1), None
+    return torch.cat(outputs, dim=1).to(query.dtype), None
 
 
 AttentionInterface.register(ATTENTION, _attend)

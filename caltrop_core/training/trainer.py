@@ -99,8 +99,7 @@ def train(
             module.p = 0.0
     if is_packed := has_plain_attention(base):
         base.set_attn_implementation(packed.ATTENTION)
-    if precision == "float32":
-        fuse_lora(model)
+    fuse_lora(model)
 
     with tempfile.TemporaryDirectory() as scratch:
         arguments = SFTConfig(
@@ -108,7 +107,8 @@ def train(
             num_train_epochs=settings.epochs,
             learning_rate=settings.learning_rate,
             seed=seed,
-            bf16=precision != "float32",
+            # With fused layers every product is in the weights' own precision already.
+            bf16=precision == "4bit",
             use_cpu=base.device.type == "cpu",
             max_length=None,
             pad_to_multiple_of=None,

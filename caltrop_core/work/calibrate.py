@@ -10,7 +10,7 @@ from caltrop_core.work import warm
 from caltrop_core.work.unit import Node, Worker
 
 VERSION = 1
-Wanted = Literal["fastest", "exact", "int8", "4bit"]
+Wanted = Literal["fastest", "native", "int8", "4bit"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,21 +18,30 @@ class Calibrate(Node):
     counts = "model"
 
     checkpoint: Checkpoint
-    # `fastest` is int8 on a CPU, if that agrees with the exact model. Otherwise it is the same as `exact`.
+    # `native` is the processor's own floating point. On a CPU, `fastest` tries int8 first.
     wanted: Wanted
 
     def compute(self, worker: Worker) -> Tables:
         from caltrop_core.engines.local.engine import DisagreementError
         from caltrop_core.models.loading import device, native_precision
 
-        precision, measured = native_precision(), None
-        if self.wanted != "exact" and (self.wanted != "fastest" or device() == "cpu"):
-            lossy: Precision = "int8" if self.wanted == "fastest" else self.wanted
+        trials: list[Precision] = []
+        settled = native_precision()
+        if self.wanted in ("int8", "4bit"):
+            trials = [self.wanted]
+        elif device() == "cpu":
+            trials += ["int8"] if self.wanted == "fastest" else []
+            trials += ["bfloat16"] if settled == "bfloat16" else []
+            settled = "float32"
+        measured = None
+        for trial in trials:
             try:
-                precision, measured = lossy, warm.local_engine(self.checkpoint, lossy).agreement
+                engine = warm.local_engine(self.checkpoint, trial)
+                settled, measured = trial, engine.agreement or engine.check()
+                break
             except DisagreementError as error:
-                if self.wanted != "fastest":
+                if trial == self.wanted:
                     raise
                 measured = error.measured
-        row = {"model": self.checkpoint.location, "precision": precision}
+        row = {"model": self.checkpoint.location, "precision": settled}
         return {"precisions": [row | (asdict(measured) if measured else {})]}

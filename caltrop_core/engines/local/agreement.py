@@ -12,7 +12,7 @@ from caltrop_core.models.loading import with_cache
 from caltrop_core.models.renderer import Renderer
 
 # Mean divergence in nats, and the share of positions with the same likeliest token.
-LIMITS = {"int8": (0.03, 0.9), "4bit": (0.25, 0.75)}
+LIMITS = {"bfloat16": (0.01, 0.9), "int8": (0.03, 0.9), "4bit": (0.25, 0.75)}
 
 CALIBRATION = (
     "How do I read a CSV file with pandas and total one column?",

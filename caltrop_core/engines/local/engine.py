@@ -20,6 +20,7 @@ from caltrop_core.errors import InputError
 from caltrop_core.models.checkpoint import Checkpoint
 from caltrop_core.models.loading import has_plain_attention, load_weights
 from caltrop_core.models.renderer import Renderer
+from caltrop_core.training.fused_lora import fuse_lora
 
 CPU_ROWS, GPU_ROWS = 128, 512
 # Rows are given room for their longest possible reply, and most touch only a part of it.
@@ -41,12 +42,16 @@ class LocalEngine:
         self.model = load_weights(checkpoint, precision)
         if self.model.device.type == "cpu" and has_plain_attention(self.model):
             self.model.set_attn_implementation(ATTENTION)
-        self.agreement = self._make_lossy() if precision in agreement.LIMITS else None
+        # Given the last position as a view, PyTorch would copy the head's weights once for each row.
+        self.model.get_output_embeddings().register_forward_pre_hook(lambda _, given: given[0].contiguous())
+        self.agreement = self.check() if precision in ("int8", "4bit") else None
 
-    def _make_lossy(self) -> agreement.Agreement:
+    def check(self) -> agreement.Agreement:
+        """Raises `DisagreementError` unless this precision predicts what the exact model does."""
         refusal = f"{self.checkpoint.location} cannot run in {self.precision}: {{}}. Set `precision: auto`."
-        if self.precision == "4bit":
-            exact = agreement.predictions(load_weights(self.checkpoint, "bfloat16", on="cpu"), self.renderer)
+        if self.precision != "int8":
+            finer: Precision = "bfloat16" if self.precision == "4bit" else "float32"
+            exact = agreement.predictions(load_weights(self.checkpoint, finer, on="cpu"), self.renderer)
         elif int8.can_quantise(self.model) and has_plain_attention(self.model):
             exact = agreement.predictions(self.model, self.renderer)
             int8.quantise(self.model, agreement.tokens_of(agreement.CALIBRATION, self.renderer))
@@ -61,10 +66,11 @@ class LocalEngine:
     @contextmanager
     def adapted(self, adapter: Path) -> Iterator[None]:
         """Serves a student on the loaded base model, and leaves that model exactly as it was."""
-        tuned: Any = PeftModel.from_pretrained(self.model, adapter)
+        tuned: Any = PeftModel.from_pretrained(self.model, adapter, autocast_adapter_dtype=False)
         try:
             if self.precision != "float32":
                 # Merging would round away much of a small update.
+                fuse_lora(tuned)
                 yield
                 return
             weights = [m.get_base_layer().weight for m in tuned.modules() if hasattr(m, "lora_A")]
@@ -116,7 +122,8 @@ class LocalEngine:
         config: Any = self.model.config.get_text_config()
         heads = getattr(config, "num_key_value_heads", None) or config.num_attention_heads
         width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
-        cached = 2 * config.num_hidden_layers * heads * width * self.model.dtype.itemsize
+        value_bytes = self.model.dtype.itemsize if self.model.device.type == "cuda" else 4
+        cached = 2 * config.num_hidden_layers * heads * width * value_bytes
         longest = len(rows[0].prompt)
         own = longest - shared_length(self.model, [row.prompt for row in rows[:CPU_ROWS]])
         working = own * (64 * config.hidden_size + 12 * config.num_attention_heads * longest)

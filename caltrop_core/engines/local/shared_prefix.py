@@ -29,8 +29,9 @@ class _Layer(DynamicLayer):  # type: ignore[no-untyped-call]
     def __init__(self, prefix: Any, *, rows: int, room: int) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         _, heads, self.shared_length, width = prefix.keys.shape
-        self.shared = (prefix.keys[0], prefix.values[0])
-        self.own = prefix.keys.new_empty(2, rows, heads, room, width)
+        # Always float32: a batched bfloat16 product would first copy all of it.
+        self.shared = (prefix.keys[0].float(), prefix.values[0].float())
+        self.own = torch.empty(2, rows, heads, room, width)
         self.own_length = 0
         self.is_initialized = True
 
@@ -62,14 +63,14 @@ def _attend(module: Any, query: Tensor, key: Any, value: Any, mask: Tensor | Non
     rows, heads, length, width = query.shape
     groups, shared_length, _ = key.shared.shape
     # Query heads that share keys are stacked, so that the keys are read once for all of them.
-    stacked = (query * (options.get("scaling") or width**-0.5)).reshape(rows, groups, -1, width)
+    stacked = (query.float() * (options.get("scaling") or width**-0.5)).reshape(rows, groups, -1, width)
     own = stacked @ key.own.mT
     if mask is not None:
         own.view(rows, heads, length, -1).masked_fill_(~mask[..., shared_length:], -torch.inf)
     weights = torch.cat([torch.einsum("rgqw,gkw->rgqk", stacked, key.shared), own], dim=-1).softmax(-1)
     output = weights[..., shared_length:] @ value.own
     output += torch.einsum("rgqk,gkw->rgqw", weights[..., :shared_length], value.shared)
-    return output.view(rows, heads, length, width).transpose(1, 2).contiguous(), None
+    return output.view(rows, heads, length, width).transpose(1, 2).contiguous().to(query.dtype), None
 
 
 AttentionInterface.register(ATTENTION, _attend)
