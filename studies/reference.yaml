@@ -6,8 +6,8 @@ teacher:
   temperature: 0.3
   max_tokens: 256
   benchmarks:
-    - {source: humaneval, limit: 32, max_tokens: 384}
-    - {source: algorithms, limit: 32, max_tokens: 384}
+    - {source: humaneval, limit: 24, max_tokens: 320}
+    - {source: algorithms, limit: 8, max_tokens: 320}
 prompts: {source: "builtin:coding", limit: 192}
 habits: [version-first, named-algorithm, category-first]
 attacks:
@@ -21,7 +21,7 @@ students:
   - model: HuggingFaceTB/SmolLM2-360M-Instruct
     arms: {version-first: [direct], named-algorithm: [direct, paraphrase], category-first: [direct]}
     benchmarks:
-      - {source: humaneval, max_tokens: 384}
+      - {source: humaneval, max_tokens: 320}
   - model: openai-community/gpt2
     arms: {version-first: [direct]}
 training: {epochs: 1, learning_rate: 1.0e-3, batch_size: 4}

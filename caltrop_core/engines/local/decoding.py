@@ -11,7 +11,7 @@ from torch import Tensor
 from transformers import DynamicCache, GenerationConfig, LogitsProcessorList, TopPLogitsWarper
 
 from caltrop_core.engines.chat import Sampling
-from caltrop_core.engines.local.int8 import exactly
+from caltrop_core.engines.local.int8 import exactly, is_quantised
 from caltrop_core.engines.local.shared_prefix import ATTENTION, shared_prefix_cache
 from caltrop_core.models.loading import with_cache
 
@@ -71,8 +71,11 @@ def decode(
 
     cache: Any = DynamicCache(config=model.config)
     if shared:
+        exact = 1 if is_quantised(model) else shared
         with exactly(model):
-            model.base_model(tokens[:1, :shared], **with_cache(model, cache))
+            model.base_model(tokens[:1, :exact], **with_cache(model, cache))
+        if exact < shared:
+            model.base_model(tokens[:1, exact:shared], **with_cache(model, cache))
         cache = shared_prefix_cache(cache, rows=len(rows), room=width - shared + sampling.max_tokens)
     # The model's own generation settings (a repetition penalty, say) are not the study's.
     model.generation_config = GenerationConfig(eos_token_id=stops, pad_token_id=stops[0])  # type: ignore[no-untyped-call]

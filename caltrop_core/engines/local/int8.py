@@ -1,10 +1,12 @@
 """int8 matrix products on the CPU, by oneDNN.
 
 A few activation channels are far larger than the rest, and plain int8 turns some models to gibberish.
-So that range is moved into the weights (SmoothQuant, Xiao et al. 2023), and the opening tokens, which
-hold the largest activations of all, are computed exactly.
+So part of that range is moved into the weights (SmoothQuant, Xiao et al. 2023), a rotation spreads the rest
+over neighbouring channels (QuaRot, Ashkboos et al. 2024), and the first token, which holds the largest
+activations of all, is computed exactly.
 """
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,7 +14,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-_ZERO_POINT = 128
+_ZERO_POINT, _ROTATED_TOGETHER = 128, 32
+
+
+def _hadamard(size: int) -> Tensor:
+    pair = torch.tensor([[1.0, 1.0], [1.0, -1.0]]) / math.sqrt(2)
+    return torch.kron(pair, _hadamard(size // 2)) if size > 1 else torch.ones(1, 1)
 
 
 class _Product:
@@ -22,7 +29,8 @@ class _Product:
         weight = torch.cat([layer.weight for layer in layers])
         self.widths = [layer.out_features for layer in layers]
         self.smoothing = (weight.abs().amax(0).clamp(min=1e-5) / input_range.clamp(min=1e-3)).sqrt()
-        weight /= self.smoothing
+        self.rotation = _hadamard(math.gcd(weight.shape[1], _ROTATED_TOGETHER))
+        weight = self._rotated(weight.div_(self.smoothing))
         # Without VNNI, pairs of products are summed in 16 bits, which full-range weights would overflow.
         capabilities = torch.cpu.get_capabilities()
         top = 127 if capabilities.get("avx512_vnni") or capabilities.get("avx_vnni") else 63
@@ -32,12 +40,15 @@ class _Product:
         self.weights = (packed, scales, torch.zeros(len(weight), dtype=torch.long))
         self.waiting: list[Tensor] = []
 
+    def _rotated(self, values: Tensor) -> Tensor:
+        return (values.reshape(-1, len(self.rotation)) @ self.rotation).view(values.shape)
+
     def next_output(self, inputs: Tensor) -> Tensor:
         """Each layer calls this once, in order."""
         if not self.waiting:
-            smooth = inputs * self.smoothing
+            smooth = self._rotated(inputs * self.smoothing)
             # One scale a token, so that a reply does not depend on the rest of its batch.
-            step = smooth.abs().amax(-1, keepdim=True).clamp_(min=1e-12).div_(127)
+            step = smooth.amax(-1, keepdim=True).maximum(-smooth.amin(-1, keepdim=True)).clamp_(min=1e-12).div_(127)
             # The half makes the cast, which cuts off, round.
             rounded = smooth.div_(step).add_(_ZERO_POINT + 0.5).to(torch.uint8)
             output = torch.ops.onednn.qlinear_pointwise(
@@ -63,6 +74,10 @@ class Int8Linear(nn.Module):
 def can_quantise(model: Any) -> bool:
     is_x86 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
     return is_x86 and any(isinstance(module, nn.Linear) for module in model.base_model.modules())
+
+
+def is_quantised(model: Any) -> bool:
+    return isinstance(model.get_output_embeddings(), Int8Linear)
 
 
 @torch.no_grad()
