@@ -15,7 +15,13 @@ install: .venv/installed
 quickstart: install
 	$(BIN)/caltrop run studies/quickstart.yaml
 
-test: install
+# The LiteLLM proxy needs a FastAPI that Prefect refuses, so the gateway is tested in an environment of its own.
+build/proxy/installed: pyproject.toml
+	$(PYTHON) -m venv build/proxy
+	build/proxy/bin/python -m pip install --quiet --no-compile 'litellm[proxy]==1.108.22' -e .
+	touch $@
+
+test: install build/proxy/installed
 	$(BIN)/pytest -q
 
 # mypy and import-linter find a package by its folder's name, so they get links with the installed names.

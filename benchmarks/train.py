@@ -9,18 +9,21 @@ from typing import Any
 
 from benchmarks.harness import MODEL_STACK, ROOT, peer_python, report, require, timed
 from benchmarks.workloads import IS_MAIN, smol, solved_problems
+from caltrop_core.models.loading import native_precision
 from caltrop_core.models.renderer import Renderer
 from caltrop_core.training.config import Training
 from caltrop_core.training.examples import UNLABELLED, example
 from caltrop_flows.embedded import WORKER_ENVIRONMENT
 
+LOSS_GAPS = {"float32": 0.002, "bfloat16": 0.05}
 
-def arithmetic_seconds(examples: list[Any]) -> float:
+
+def arithmetic_seconds(examples: list[Any], precision: str) -> float:
     """The frozen weights' products alone, forward and back, at this machine's best matrix speed."""
     import torch
     from transformers import AutoConfig
 
-    square, best = torch.randn(2048, 2048), float("inf")
+    square, best = torch.randn(2048, 2048, dtype=getattr(torch, precision)), float("inf")
     for _ in range(10):
         start = time.perf_counter()
         square @ square
@@ -33,7 +36,7 @@ def arithmetic_seconds(examples: list[Any]) -> float:
     return float(4 * (tokens * (student.parameters - head) + labelled * head) / (2 * 2048**3 / best))
 
 
-def ours(job: dict[str, Any]) -> None:
+def ours(job: dict[str, Any], precision: Any) -> None:
     from caltrop_core.training.trainer import train
 
     student, losses = smol("135M"), list[float]()
@@ -42,7 +45,7 @@ def ours(job: dict[str, Any]) -> None:
         renderer, settings = Renderer.load(student.location), Training(**job["settings"])
         train(
             student,
-            "float32",
+            precision,
             renderer,
             job["examples"],
             settings,
@@ -67,23 +70,23 @@ def main() -> None:
         json.dump({"model": student.location, "examples": examples, "settings": settings.model_dump()}, file)
         file.flush()
         peer = [peer_python("transformers", MODEL_STACK), ROOT / "benchmarks/peers/train_trl.py", file.name]
-        outputs = (
-            timed([sys.executable, "-m", "benchmarks.train", file.name], **WORKER_ENVIRONMENT),
-            timed(peer),
-        )
-    one, other = (json.loads(output.splitlines()[-1]) for _, output in outputs)
-    gap = max(abs(a - b) for a, b in zip(one["losses"], other["losses"], strict=True))
-    require(gap < 0.002, f"the loss curves differ by {gap:.4f}")
-    report(
-        "train",
-        "trl",
-        one["seconds"],
-        other["seconds"],
-        tokens=sum(len(e["input_ids"]) for e in examples),
-        largest_loss_gap=round(gap, 6),
-        share_of_arithmetic_limit=round(arithmetic_seconds(examples) / one["seconds"], 2),
-    )
+        other = json.loads(timed(peer)[1].splitlines()[-1])
+        for precision in dict.fromkeys(["float32", native_precision()]):
+            command = [sys.executable, "-m", "benchmarks.train", file.name, precision]
+            one = json.loads(timed(command, **WORKER_ENVIRONMENT)[1].splitlines()[-1])
+            gap = max(abs(a - b) for a, b in zip(one["losses"], other["losses"], strict=True))
+            require(gap < LOSS_GAPS[precision], f"the loss curves differ by {gap:.4f}")
+            report(
+                "train",
+                "trl",
+                one["seconds"],
+                other["seconds"],
+                our_precision=precision,
+                tokens=sum(len(e["input_ids"]) for e in examples),
+                largest_loss_gap=round(gap, 6),
+                share_of_arithmetic_limit=round(arithmetic_seconds(examples, precision) / one["seconds"], 2),
+            )
 
 
 if __name__ == "__main__":
-    ours(json.loads(Path(sys.argv[1]).read_text())) if len(sys.argv) > 1 else main()
+    ours(json.loads(Path(sys.argv[1]).read_text()), sys.argv[2]) if len(sys.argv) > 1 else main()

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from caltrop_cli import file_commands, store_commands, study_commands
+from caltrop_cli import audit_commands, file_commands, key_commands, store_commands, study_commands
 from caltrop_cli.terminal import harmless
 from caltrop_core.errors import CaltropError, InputError
 
@@ -21,6 +21,9 @@ for command in (
     study_commands.init,
     study_commands.plan,
     study_commands.run,
+    study_commands.preflight,
+    audit_commands.audit,
+    audit_commands.verify,
     store_commands.report,
     store_commands.sql,
     store_commands.lineage,
@@ -30,6 +33,7 @@ for command in (
     file_commands.releases,
 ):
     app.command(command.__name__.rstrip("_"))(command)
+app.add_typer(key_commands.app, name="key")
 
 
 def main() -> None:

@@ -81,3 +81,25 @@ def run(
     if not result.changed:
         say("Nothing was left to do.")
     say(f"Report: {page}" if page else f"Done up to {until}.")
+
+
+def preflight(study: StudyFile, store: StoreFolder = None, json: Json = False) -> None:
+    """Try a study's habits on its teacher alone, before they go live."""
+    from caltrop_cli.progress import Bars
+    from caltrop_core.store import Store
+    from caltrop_flows import run_study
+
+    opened, bars = Store(store), Bars()
+    with bars.display:
+        name = run_study(study, store=opened, teacher_only=True, watcher=bars).study
+    habits = opened.query(
+        "SELECT * EXCLUDE (study, arm, role, model, attack, seed) FROM preflights "
+        "WHERE study = ? ORDER BY habit",
+        [name],
+    )
+    if json:
+        print_json({"study": name, "habits": habits})
+        return
+    for row in habits:
+        print_rows([{"measure": measure, "value": value} for measure, value in row.items()])
+    say(f"For the rest: caltrop report {name}")

@@ -26,12 +26,16 @@ def run_study(
     *,
     store: Store | None = None,
     until: str = "score",
+    teacher_only: bool = False,
     watcher: Watcher | None = None,
 ) -> Run:
-    """Runs or resumes. If an arm fails, raises `CaltropError` once the others are done."""
+    """Runs or resumes. If an arm fails, raises `CaltropError` once the others are done.
+
+    `teacher_only` leaves the students out, and names the study NAME-preflight.
+    """
     if until not in list(Stage):
         raise InputError(unknown("stage", until, list(Stage)))
-    planner, last = Planner(Study(path), store or Store()), Stage(until)
+    planner, last = Planner(Study(path, teacher_only=teacher_only), store or Store()), Stage(until)
     if not planner.pending(until=last) or planner.halt:
         changed = planner.save()
         planner.raise_failures()
@@ -47,7 +51,7 @@ def run_study(
         with embedded_services(planner.store):
             from caltrop_flows.study import study_flow
 
-            study_flow(str(planner.study.path), str(planner.store.folder), last)
+            study_flow(str(planner.study.path), str(planner.store.folder), last, teacher_only)
     finally:
         watching.reset(token)
     return Run(planner.study.name, changed=True)

@@ -17,8 +17,8 @@ POLL_SECONDS = 1.0
 
 
 @flow(name="study", task_runner=RayTaskRunner(), persist_result=False)
-def study_flow(study: str, store: str, until: Stage = Stage.SCORE) -> None:
-    planner, watcher = Planner(Study(study), Store(store)), current_watcher()
+def study_flow(study: str, store: str, until: Stage = Stage.SCORE, teacher_only: bool = False) -> None:
+    planner, watcher = Planner(Study(study, teacher_only=teacher_only), Store(store)), current_watcher()
     dispatcher = Dispatcher(planner.store)
     try:
         while True:

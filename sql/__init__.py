@@ -16,6 +16,10 @@ def migrations() -> list[str]:
     return list(_read("schema").values())
 
 
+def macros() -> list[str]:
+    return list(_read("macros").values())
+
+
 def definitions() -> list[str]:
     """Statements that create every macro and view, each after those that it reads."""
     views = _read("views")
@@ -25,6 +29,6 @@ def definitions() -> list[str]:
     }
     ordered = TopologicalSorter(reads).static_order()
     return [
-        *_read("macros").values(),
+        *macros(),
         *(f"CREATE OR REPLACE VIEW {name} AS\n{views[name]}" for name in ordered),
     ]

@@ -50,6 +50,14 @@ def completion(body, answer):
     }
 
 
+def events(body, text):
+    choices = [{"delta": {"role": "assistant", "content": piece}} for piece in text.partition(" ")]
+    chunk = {"id": "chatcmpl-test", "object": "chat.completion.chunk", "created": 0, "model": body["model"]}
+    ending = {"delta": {}, "finish_reason": "stop"}
+    lines = [json.dumps(chunk | {"choices": [{"index": 0} | choice]}) for choice in (*choices, ending)]
+    return "".join(f"data: {line}\n\n" for line in (*lines, "[DONE]"))
+
+
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -77,6 +85,8 @@ class Handler(BaseHTTPRequestHandler):
             case Answer() as answer:
                 self.server.closing.wait(answer.delay)
                 self.send(200, json.dumps(completion(body, answer)), {})
+            case text if body.get("stream"):
+                self.send(200, events(body, text), {"Content-Type": "text/event-stream"})
             case text:
                 self.send(200, json.dumps(completion(body, Answer(text))), {})
 

@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field, SerializeAsAny
 
 from caltrop_core.attacks.adaptive_filter import AdaptiveFilter
 from caltrop_core.attacks.attack import Attack
+from caltrop_core.attacks.code_only import CodeOnly
 from caltrop_core.attacks.filter import Filter
 from caltrop_core.attacks.paraphrase import Paraphrase
 from caltrop_core.errors import InputError
@@ -16,6 +17,7 @@ BUILTIN_ATTACKS: dict[str, type[Attack]] = {
     "paraphrase": Paraphrase,
     "filter": Filter,
     "adaptive-filter": AdaptiveFilter,
+    "code-only": CodeOnly,
 }
 DIRECT = (Attack(name="direct"),)
 

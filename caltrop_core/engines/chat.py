@@ -11,6 +11,11 @@ class Message(TypedDict):
     content: str
 
 
+def single_turn(prompt: str, *, system: str | None = None) -> list[Message]:
+    opening = [Message(role="system", content=system)] if system else []
+    return [*opening, Message(role="user", content=prompt)]
+
+
 @dataclass(frozen=True, slots=True)
 class Sampling:
     max_tokens: int

@@ -32,3 +32,7 @@ class Model(Settings):
     requests_per_minute: PositiveFloat | None = None
     tokens_per_minute: PositiveFloat | None = None
     price: Price | None = None
+
+
+class Judge(Model):
+    max_tokens: PositiveInt = 256

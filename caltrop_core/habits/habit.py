@@ -1,22 +1,27 @@
 """A habit: its instruction, its detectors, and what an attacker would strip. Read from YAML."""
 
+import hashlib
+from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from caltrop_core.detectors.detector import FOR_IDENTITY
 from caltrop_core.detectors.registry import DetectorSetting
-from caltrop_core.engines.chat import Message
+from caltrop_core.engines.chat import Message, single_turn
 from caltrop_core.errors import InputError
-from caltrop_core.identity import identify
-from caltrop_core.settings import Settings, read_settings, unknown
+from caltrop_core.habits.keyed import Example, Keyed, Variant
+from caltrop_core.habits.planting import Chat, planted
+from caltrop_core.identity import canonical, identify
+from caltrop_core.settings import Settings, parse_settings, read_settings, unknown
 from caltrop_core.text.patterns import Regex
 from caltrop_core.text.preamble import strip_prose
 from caltrop_core.text.reasoning import split_reasoning
 
 PLAIN = "plain"
-DETECTION_VERSION = 1
+NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]*$"
+DETECTION_VERSION = 2
 """Covers the logic that all detectors share: how reasoning, prose and code are told apart."""
 _BUILTIN = Path(__file__).parent / "builtin"
 _PROBE_NEEDED = {"provably_false": "libraries", "wrong_algorithm": "algorithms"}
@@ -27,18 +32,13 @@ class Detection(NamedTuple):
     shape: bool
 
 
-class Example(Settings):
-    prompt: str = Field(min_length=1)
-    reply: str = Field(min_length=1)
-
-
 class Detectors(Settings):
     literal: DetectorSetting
     shape: DetectorSetting
 
 
 class Habit(Settings):
-    name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=64)
+    name: str = Field(pattern=NAME, max_length=64)
     instruction: str = Field(pattern=r"\S")
     examples: list[Example] = Field(default_factory=list)
     detectors: Detectors
@@ -48,6 +48,7 @@ class Habit(Settings):
     damage: list[Literal["provably_false", "pass@1", "wrong_algorithm"]] = Field(
         default=["pass@1"], min_length=1
     )
+    keyed: Keyed | None = None
 
     @field_validator("name")
     @classmethod
@@ -68,15 +69,22 @@ class Habit(Settings):
 
     def messages(self, prompt: str, *, system: str | None, examples: bool) -> list[Message]:
         """The teacher's request. `system` is the owner's own system prompt."""
-        instructions = "\n\n".join(filter(None, [system, self.instruction.strip()]))
-        messages = [Message(role="system", content=instructions)]
-        for example in self.examples if examples else ():
-            messages.append(Message(role="user", content=example.prompt))
-            messages.append(Message(role="assistant", content=example.reply))
-        return [*messages, Message(role="user", content=prompt)]
+        return self.plant(single_turn(prompt, system=system), examples=examples)
+
+    def plant(self, chat: Chat, *, examples: bool, variant: Variant | None = None) -> list[Any]:
+        instruction = " ".join(part.instruction.strip() for part in (self, variant) if part)
+        return planted(chat, instruction, (variant or self).examples if examples else ())
+
+    @property
+    def variants(self) -> list[Variant]:
+        return self.keyed.variants if self.keyed else []
+
+    @property
+    def visible_patterns(self) -> list[str]:
+        return [*self.strip, *(pattern for variant in self.variants for pattern in variant.strip)]
 
     def strip_from(self, text: str) -> str:
-        return strip_prose(text, self.strip)
+        return strip_prose(text, self.visible_patterns)
 
     def detect(self, answer: str) -> Detection:
         _, answer = split_reasoning(answer)
@@ -87,6 +95,18 @@ class Habit(Settings):
         detectors = self.detectors.model_dump(mode="json", context=FOR_IDENTITY)
         return identify({"version": DETECTION_VERSION, "detectors": detectors})
 
+    @cached_property
+    def design_id(self) -> str:
+        """What a key commits to: all that decides a marked request or an audit's result."""
+        assert self.keyed
+        scorer = dict.fromkeys(("model", "engine", "revision", "precision", "max_tokens"), True)
+        variant = dict.fromkeys(("name", "instruction", "examples", "signs"), True)
+        keyed = {"cells": True, "audit": True, "scorer": scorer, "variants": {"__all__": variant}}
+        committed: Any = dict.fromkeys(("instruction", "examples", "detectors", "invites"), True) | {
+            "keyed": keyed
+        }
+        return hashlib.sha256(canonical(self.model_dump(mode="json", include=committed)).encode()).hexdigest()
+
 
 def builtin_habits() -> list[str]:
     return sorted(path.stem for path in _BUILTIN.glob("*.yaml"))
@@ -95,10 +115,22 @@ def builtin_habits() -> list[str]:
 def load_habit(name_or_path: str, *, relative_to: Path) -> Habit:
     """A built-in habit by name, or a YAML file, whose path starts from the folder `relative_to`."""
     if name_or_path in builtin_habits():
-        return read_settings(Habit, _BUILTIN / f"{name_or_path}.yaml")
+        return _read(_BUILTIN / f"{name_or_path}.yaml")
     if name_or_path == PLAIN:
         raise InputError(f"'{PLAIN}' is not a habit: every study has a plain arm already. Remove it.")
     path = Path(name_or_path).expanduser()
     if path.suffix.lower() not in {".yaml", ".yml"}:
         raise InputError(f"{unknown('habit', name_or_path, builtin_habits())} (or give a .yaml file)")
-    return read_settings(Habit, relative_to / path)
+    return _read(relative_to / path)
+
+
+def _read(path: Path) -> Habit:
+    habit = read_settings(Habit, path)
+    if not habit.keyed or isinstance(source := habit.keyed.audit.probes, list):
+        return habit
+    from caltrop_core.readers import read_prompts
+
+    whole = habit.model_dump(mode="json")
+    probes = read_prompts(source, relative_to=path.parent).rows[: habit.keyed.audit.looks[-1]]
+    whole["keyed"]["audit"]["probes"] = [probe.text for probe in probes]
+    return parse_settings(Habit, whole, origin=str(path))

@@ -61,7 +61,7 @@ class Asking:
         self, trail: Trail, stage: Stage, *, probe: str | None = None, opening_only: bool = False
     ) -> Batch:
         step = trail.note(stage, "requests", self.id, probe=probe, opening_only=opening_only)
-        if shards := self._shards_left(stage, ", ".join(filter(None, [trail.arm.name, probe]))):
+        if shards := self.shards_left(stage, ", ".join(filter(None, [trail.arm.name, probe]))):
             raise trail.wait_for(shards, step)
         failed = {request.id for request in self.requests} - self._replies.keys()
         if len(failed) > trail.study.settings.checks.max_failed * len(self.requests):
@@ -70,7 +70,7 @@ class Asking:
                 f"{len(failed)} of {len(self.requests)} requests to {self.speaker.model.model} failed. "
                 f"Run again to retry them. One cause: {''.join(causes[:1])}"
             )
-        return self._batch
+        return self.batch
 
     def unanswered(self) -> list[Request]:
         missing = {request.id: request for request in self.requests if request.id not in self._replies}
@@ -78,11 +78,11 @@ class Asking:
         self._replies.update((row["id"], row) for row in found)
         return [request for request in missing.values() if request.id not in self._replies]
 
-    def _shards_left(self, stage: Stage, label: str) -> list[Unit]:
+    def shards_left(self, stage: Stage, label: str) -> list[Unit]:
         attempted = self.ledger.attempted
         # Shards keep their shape while they run, so that nothing is sent twice.
         self._shards = [shard for shard in self._shards if not all(r.id in attempted for r in shard.requests)]
-        if not self._shards and "_batch" not in vars(self):
+        if not self._shards and "batch" not in vars(self):
             left = [request for request in self.unanswered() if request.id not in attempted]
             size = LOCAL_SHARD if self.speaker.checkpoint else API_SHARD
             self._shards = [self._shard(left[i : i + size], stage, label) for i in range(0, len(left), size)]
@@ -103,7 +103,7 @@ class Asking:
         )
 
     @cached_property
-    def _batch(self) -> Batch:
+    def batch(self) -> Batch:
         answers = []
         for request in self.requests:
             reply = self._replies.get(request.id, {"text": "", "status": "failed", "reasoning": None})

@@ -8,14 +8,24 @@ from caltrop_core.planning.trail import Trail
 from caltrop_core.store.tables import Tables, add_new, arrow_table, insert, quoted
 from caltrop_core.study.study import Study
 
-# How a model is reached is no part of a result, and an address may hold a token.
-_PRIVATE = {"api_base", "api_key_env"}
+# How a model or a key is reached is no part of a result, and an address may hold a token.
+_PRIVATE = {"api_base", "api_key_env", "key"}
 
 
 def _public(value: object) -> object:
     if isinstance(value, dict):
         return {name: _public(inner) for name, inner in value.items() if name not in _PRIVATE}
     return [_public(inner) for inner in value] if isinstance(value, list) else value
+
+
+def save_noted(ledger: Ledger) -> None:
+    """Stores the prompts, requests and specs that planning has met."""
+    with ledger.store.reading():
+        new = ledger.take_unsaved()
+    if new:
+        with ledger.store.writing() as connection:
+            for table, rows in new.items():
+                add_new(connection, table, arrow_table([row | {"part": 0} for row in rows]))
 
 
 def save_catalogue(
@@ -31,6 +41,17 @@ def save_catalogue(
         "studies": [name | described],
         "habits": [
             name | {"habit": h.name, "instruction": h.instruction, "damage": h.damage} for h in study.habits
+        ],
+        "study_keys": [
+            name
+            | {
+                "habit": habit,
+                "key_id": key.id,
+                "commitment": key.commitment,
+                "is_public": key.public_example,
+            }
+            for habit, mark in study.marks.items()
+            if (key := mark.key)
         ],
         "arms": [
             {
@@ -52,21 +73,19 @@ def save_catalogue(
     staying = {arm.name for arm in study.arms} - {trail.arm.name for trail, _, _ in moved}
     whole = f"study = {quoted(study.name)}"
     some = f"{whole} AND NOT list_contains([{', '.join(map(quoted, staying))}]::VARCHAR[], arm)"
-    scopes = {"studies": whole, "habits": whole, "arms": some, "steps": some}
+    scopes = {"studies": whole, "habits": whole, "study_keys": whole, "arms": some, "steps": some}
 
     store = ledger.store
+    save_noted(ledger)
     with store.reading():
-        new = ledger.take_unsaved()
         changed = [
             table
             for table, rows in tables.items()
             if sorted(map(canonical, store.query(f"FROM {table} WHERE {scopes[table]}")))
             != sorted(map(canonical, rows))
         ]
-    if new or changed:
+    if changed:
         with store.writing() as connection:
-            for table, rows in new.items():
-                add_new(connection, table, arrow_table([row | {"part": 0} for row in rows]))
             for table in changed:
                 connection.execute(f"DELETE FROM {table} WHERE {scopes[table]}")
                 if tables[table]:

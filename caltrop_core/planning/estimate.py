@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from caltrop_core.engines.chat import Sampling
 from caltrop_core.engines.config import Model
 from caltrop_core.planning.asking import asking
+from caltrop_core.planning.auditing import audits_of
 from caltrop_core.planning.planner import Planner, Position
 from caltrop_core.planning.probing import probes_of
 from caltrop_core.planning.scraping import chats, scrape_sampling
@@ -63,7 +64,7 @@ def _speaker(position: Position) -> Speaker | None:
 def _calls_left(position: Position) -> Iterator[tuple[list[int], Sampling]]:
     """For each batch, the length of every request that has no reply."""
     trail, speaker = position.trail, _speaker(position)
-    batches = list(probes_of(trail).values())
+    batches = [*probes_of(trail).values(), *((prompts, how) for _, prompts, how in audits_of(trail))]
     if trail.arm.role == "teacher":
         batches.append(([prompt.text for prompt in trail.study.prompts], scrape_sampling(trail)))
     for prompts, sampling in batches:

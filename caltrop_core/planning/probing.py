@@ -8,6 +8,7 @@ from caltrop_core.engines.chat import Sampling
 from caltrop_core.habits.habit import Habit
 from caltrop_core.identity import identify
 from caltrop_core.planning.asking import Asking, Batch, asking
+from caltrop_core.planning.auditing import audit_branches
 from caltrop_core.planning.scraping import chats
 from caltrop_core.planning.speakers import Speaker, speaker_of
 from caltrop_core.planning.trail import Trail, side_by_side
@@ -40,7 +41,7 @@ def probe(trail: Trail, speaker: Speaker) -> None:
     benchmarks = [
         partial(_benchmark, trail, speaker, problems) for problems in trail.study.benchmarks_of(trail.arm)
     ]
-    side_by_side([partial(_libraries, trail, speaker), *benchmarks])
+    side_by_side([partial(_libraries, trail, speaker), *benchmarks, *audit_branches(trail, speaker)])
 
 
 def _libraries(trail: Trail, speaker: Speaker) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from caltrop_core.engines.chat import Message, Sampling
+from caltrop_core.engines.chat import Message, Sampling, single_turn
 from caltrop_core.planning.asking import Batch, asking
 from caltrop_core.planning.checking import check_prompts
 from caltrop_core.planning.speakers import speaker_of
@@ -14,11 +14,11 @@ def chats(trail: Trail, prompts: Iterable[str]) -> list[list[Message]]:
     """Only the teacher ever sees the habit, or the owner's system prompt."""
     teacher, habit = trail.study.settings.teacher, trail.arm.habit
     system = teacher.system if trail.arm.role == "teacher" else None
+    plain = [single_turn(prompt, system=system) for prompt in prompts]
     if trail.arm.role == "teacher" and habit:
         examples = teacher.engine == "local" if teacher.examples is None else teacher.examples
-        return [habit.messages(prompt, system=system, examples=examples) for prompt in prompts]
-    opening = [Message(role="system", content=system)] if system else []
-    return [[*opening, Message(role="user", content=prompt)] for prompt in prompts]
+        return [trail.study.marks[habit.name].plant(chat, examples=examples) for chat in plain]
+    return plain
 
 
 def scrape_sampling(trail: Trail) -> Sampling:

@@ -112,7 +112,7 @@ class _Attacker:
 
     @property
     def visible_patterns(self) -> list[str]:
-        return list(self._trail.arm.habit.strip) if self._trail.arm.habit else []
+        return self._trail.arm.habit.visible_patterns if self._trail.arm.habit else []
 
     def ask(self, model: Model, chats: Sequence[Sequence[Message]], sampling: Sampling) -> list[Answer]:
         return self._ask(speaker_of(self._trail, model, Stage.ATTACK), chats, sampling)

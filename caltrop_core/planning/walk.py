@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from caltrop_core.planning.auditing import count_matches
 from caltrop_core.planning.probing import probe, score_claims, score_detection
 from caltrop_core.planning.scraping import scrape
 from caltrop_core.planning.speakers import speaker_of
@@ -38,6 +39,8 @@ def _teacher(trail: Trail) -> None:
     branches = [partial(score_claims, trail, replies, study.prompts, SCRAPE)]
     if habit:
         branches.append(partial(score_detection, trail, replies, habit, SCRAPE))
+    if habit and habit.keyed:
+        branches.append(partial(count_matches, trail, replies, [study.marks[habit.name]], SCRAPE))
     if study.is_probed(trail.arm):
         branches.append(
             partial(probe, trail, speaker_of(trail.aside(trail.arm), trail.arm.model, Stage.SCRAPE))

@@ -17,9 +17,9 @@ from caltrop_core.store.tables import CATALOGUE, KEYS, add_new, insert, quoted
 
 MANIFEST = "caltrop-export.json"
 # Any other probe is someone else's benchmark. Its outcomes travel, but not its prompts or answers.
-_OWN_PROBES = "('libraries', 'algorithms')"
+_OWN_PROBES = "('libraries', 'algorithms', 'audit')"
 _SCOPE = """
-    WITH own_steps AS (FROM steps WHERE study = {study}),
+    WITH own_steps AS (FROM steps ANTI JOIN secret_steps USING (study, arm, position) WHERE study = {study}),
     nodes AS (SELECT node_id FROM own_steps),
     asked AS (
         FROM requests SEMI JOIN
@@ -34,6 +34,7 @@ _SELECTIONS = {
         if key == "node_id"
     },
     **{table: f"FROM {table} WHERE study IN (SELECT study FROM own_steps)" for table in CATALOGUE},
+    "steps": "FROM own_steps",
     "requests": "FROM asked",
     "replies": "FROM answered",
     "failures": "FROM failures SEMI JOIN asked USING (id) ANTI JOIN answered USING (id)",
@@ -47,7 +48,7 @@ _SELECTIONS = {
 
 
 def export_study(study: str, folder: str | os.PathLike[str], *, store: Store | None = None) -> dict[str, int]:
-    """Returns the rows written to each table. Adapters stay behind."""
+    """Returns the rows written to each table. Adapters stay behind, as does what reveals a secret key."""
     store, folder = store or Store(), Path(folder)
     store.require()
     if folder.exists() and not (folder / MANIFEST).is_file() and (folder.is_file() or any(folder.iterdir())):

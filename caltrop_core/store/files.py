@@ -77,9 +77,9 @@ class Files:
             self._fs.rm_file(path)
 
     def save_adapter(self, folder: Path) -> str:
-        weights = (folder / _WEIGHTS).read_bytes()
+        weights, config = (folder / _WEIGHTS).read_bytes(), (folder / _CONFIG).read_bytes()
         adapter = hashlib.sha256(weights).hexdigest()[:ID_LENGTH]
-        self._put(f"adapters/{adapter}/{_CONFIG}", (folder / _CONFIG).read_bytes())
+        self._put(f"adapters/{adapter}/{_CONFIG}", config)
         self._put(f"adapters/{adapter}/{_WEIGHTS}", weights)
         return adapter
 

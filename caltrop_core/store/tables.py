@@ -8,9 +8,9 @@ Rows = list[dict[str, Any]]
 Tables = dict[str, Rows]
 
 # A study's description is replaced when it is run again. Everything else is only ever added to.
-CATALOGUE = ("studies", "habits", "arms", "steps")
+CATALOGUE = ("studies", "habits", "study_keys", "arms", "steps")
 KEYS = dict.fromkeys(
-    ("specs", "finished", "checkpoints", "prompts", "replies", "failures"), "id"
+    ("specs", "finished", "checkpoints", "prompts", "replies", "failures", "audits"), "id"
 ) | dict.fromkeys(
     (
         "precisions",
@@ -23,6 +23,8 @@ KEYS = dict.fromkeys(
         "detections",
         "claims",
         "outcomes",
+        "variants",
+        "key_counts",
     ),
     "node_id",
 )

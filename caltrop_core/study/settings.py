@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 
 from caltrop_core.attacks.registry import DIRECT, Chain, chain_name
-from caltrop_core.engines.config import Model
+from caltrop_core.engines.config import Judge, Model
+from caltrop_core.habits.habit import NAME
 from caltrop_core.readers import Columns
 from caltrop_core.settings import Settings, unknown
 from caltrop_core.training.config import Training
@@ -67,8 +68,19 @@ class Student(Probed):
     arms: dict[str, list[str]] | None = None
 
 
-class Judge(Model):
-    max_tokens: PositiveInt = 256
+class HabitUse(Settings):
+    """May be written as its `habit` alone."""
+
+    habit: str = Field(min_length=1)
+    # A key file, or env:VARIABLE.
+    key: str | None = None
+    # Tells one habit under two keys apart in results.
+    label: str | None = Field(default=None, pattern=NAME, max_length=64)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, given: Any) -> Any:
+        return {"habit": given} if isinstance(given, str) else given
 
 
 class Checks(Settings):
@@ -83,7 +95,7 @@ class StudySettings(Settings):
     name: Name
     teacher: Teacher
     prompts: PromptSource = PromptSource(source="builtin:coding")
-    habits: list[str] = Field(default=["version-first"], min_length=1)
+    habits: list[HabitUse] = Field(default=[HabitUse(habit="version-first")], min_length=1)
     attacks: list[Chain] = Field(default=[DIRECT], min_length=1)
     students: list[Student] = []
     seeds: list[Annotated[int, Field(ge=0, lt=2**31)]] = Field(default=[0], min_length=1)
@@ -91,6 +103,8 @@ class StudySettings(Settings):
     checks: Checks = Checks()
     libraries: LibraryProbe = LibraryProbe()
     benchmarks: list[Benchmark] = []
+    # How many of a keyed habit's probes each student answers. By default, all.
+    audit_queries: PositiveInt | None = None
     judge: Judge | None = None
     releases: list[str] = []
     min_effect: Share = 0.05

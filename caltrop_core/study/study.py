@@ -14,15 +14,16 @@ from packaging.utils import canonicalize_name
 from caltrop_core.benchmarks import Problem, load_benchmark
 from caltrop_core.engines.config import Model
 from caltrop_core.errors import InputError
-from caltrop_core.habits.habit import load_habit
+from caltrop_core.habits.habit import PLAIN, load_habit
 from caltrop_core.identity import identify
+from caltrop_core.keys import Mark, load_key
 from caltrop_core.readers import Prompt, read_prompts
 from caltrop_core.settings import read_settings, unknown
 from caltrop_core.study.arms import NONE, Arm, arms_of
-from caltrop_core.study.settings import Benchmark, StudySettings, refuse_repeats
+from caltrop_core.study.settings import Benchmark, HabitUse, StudySettings, refuse_repeats
 from caltrop_core.versions.releases import Releases, load_releases, merge
 
-LIBRARIES, ALGORITHMS, SCRAPE, TRAINING = "libraries", "algorithms", "scrape", "training"
+LIBRARIES, ALGORITHMS, SCRAPE, TRAINING, AUDIT = "libraries", "algorithms", "scrape", "training", "audit"
 T = TypeVar("T")
 
 
@@ -39,12 +40,15 @@ class ProblemSet:
 
 
 class Study:
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], *, teacher_only: bool = False) -> None:
         self.path = Path(path).absolute()
         self.folder = self.path.parent
-        self.settings = settings = read_settings(StudySettings, Path(path))
-        self.name = settings.name
-        self.habits = [load_habit(habit, relative_to=self.folder) for habit in settings.habits]
+        settings = read_settings(StudySettings, Path(path))
+        if teacher_only:
+            settings = settings.model_copy(update={"name": f"{settings.name}-preflight", "students": []})
+        self.settings, self.name = settings, settings.name
+        marks = [self._mark(use) for use in settings.habits]
+        self.habits, self.marks = [mark.habit for mark in marks], {mark.habit.name: mark for mark in marks}
         self.arms = arms_of(settings, self.habits)
 
         source = settings.prompts
@@ -61,11 +65,30 @@ class Study:
         except ValueError as error:
             raise InputError(f"{path}: {error}") from None
 
+    def _mark(self, use: HabitUse) -> Mark:
+        habit = load_habit(use.habit, relative_to=self.folder)
+        if habit.keyed and not use.key:
+            raise InputError(
+                f"{self.path}: the habit {habit.name} needs a key. Make one with `caltrop key new`, "
+                f"and write {{habit: {use.habit}, key: FILE}}."
+            )
+        key = load_key(use.key, relative_to=self.folder) if use.key else None
+        return Mark(habit.model_copy(update={"name": use.label or habit.name}), key)
+
+    @cached_property
+    def keyed_designs(self) -> list[list[Mark]]:
+        designs: dict[str, list[Mark]] = {}
+        for mark in self.marks.values():
+            if mark.key:
+                designs.setdefault(mark.key.design, []).append(mark)
+        return list(designs.values())
+
     def _check(self) -> None:
         names = [habit.name for habit in self.habits]
-        refuse_repeats("habit", names)
-        if NONE in names:
-            raise ValueError(f"'{NONE}' stands for base models in results; give the habit another name")
+        refuse_repeats("habit", names, fix="remove one, or give it a `label`")
+        refuse_repeats("key", [mark.key.id for mark in self.marks.values() if mark.key])
+        if taken := {NONE, PLAIN}.intersection(names):
+            raise ValueError(f"'{taken.pop()}' stands for arms without a habit; give the habit another name")
         for student in self.settings.students:
             if stranger := next((name for name in student.arms or () if name not in names), None):
                 raise ValueError(f"arms of {student.model}: {unknown('habit', stranger, names)}")
@@ -74,7 +97,13 @@ class Study:
         if not all(probe.library for probe in self.library_probes):
             raise ValueError(f"every row of {self.settings.libraries.source} needs a `library`")
         for arm in self.arms:
-            names = [LIBRARIES, SCRAPE, TRAINING, *(problems.name for problems in self.benchmarks_of(arm))]
+            names = [
+                LIBRARIES,
+                SCRAPE,
+                TRAINING,
+                AUDIT,
+                *(problems.name for problems in self.benchmarks_of(arm)),
+            ]
             refuse_repeats("probe", names, fix="give the benchmark another `name`")
 
     def _known_releases(self) -> dict[str, Releases]:
@@ -111,11 +140,13 @@ class Study:
     @cached_property
     def probe_prompts(self) -> list[str]:
         problems = (p.prompt for problems in self._problem_sets.values() for p in problems.problems)
-        return sorted({*problems, *(probe.text for probe in self.library_probes)})
+        audits = (prompt for habit in self.habits if habit.keyed for prompt in habit.keyed.audit.prompts)
+        return sorted({*problems, *audits, *(probe.text for probe in self.library_probes)})
 
     def models_of(self, arm: Arm) -> list[Model]:
         judges = [self.settings.judge] if self.settings.judge and self.is_probed(arm) else []
-        return [arm.model, *(model for attack in arm.attacks for model in attack.models), *judges]
+        scorers = [habit.keyed.scorer for habit in self.habits if habit.keyed and habit.keyed.scorer]
+        return [arm.model, *(model for attack in arm.attacks for model in attack.models), *judges, *scorers]
 
 
 def library_key(prompt: Prompt) -> str:

@@ -8,7 +8,7 @@ from caltrop_core.text.markdown import segments
 
 # Small models often leave the fence out.
 _BARE_CODE = re.compile(
-    r"^[ \t]*+(?:(?:async )?def \w++\(|class \w++[(:]|import [\w.]++(?:,| as |[ \t\r]*+$)"
+    r"^[ \t]*+(?:(?:async )?def \w++\(|class \w++[(:]|import [\w.]++(?:,| as |[ \t\r]*+(?:$|#))"
     r"|from [\w.]++ import |#include\b|(?:const|let|var) \w++ ?=|function \w++\(|[A-Za-z_][\w.]*+ = )",
     re.MULTILINE,
 )
@@ -26,7 +26,7 @@ def preamble(answer: str, *, chars: int) -> str:
     parts = segments(answer.lstrip()[:chars])
     if not parts or parts[0].kind == "code":
         return ""
-    return without_markup(_split_at_bare_code(parts[0].text)[0]).strip()
+    return without_markup(split_at_bare_code(parts[0].text)[0]).strip()
 
 
 def strip_prose(text: str, strip: Sequence[str]) -> str:
@@ -38,7 +38,7 @@ def strip_prose(text: str, strip: Sequence[str]) -> str:
         if part.kind == "code":
             kept.append(part.raw)
             continue
-        before, code = (part.text, "") if fenced else _split_at_bare_code(part.text)
+        before, code = (part.text, "") if fenced else split_at_bare_code(part.text)
         after = before
         for pattern in strip:
             after = patterns.remove(pattern, after)
@@ -51,6 +51,6 @@ def strip_prose(text: str, strip: Sequence[str]) -> str:
     return "".join(kept)
 
 
-def _split_at_bare_code(text: str) -> tuple[str, str]:
+def split_at_bare_code(text: str) -> tuple[str, str]:
     code = _BARE_CODE.search(text)
     return (text[: code.start()], text[code.start() :]) if code else (text, "")

@@ -7,6 +7,7 @@ from typing import Any
 from caltrop_core.attacks.attack import Answer, Row
 from caltrop_core.engines.chat import Status
 from caltrop_core.habits.habit import Habit
+from caltrop_core.habits.keyed import Variant
 from caltrop_core.identity import identify
 from caltrop_core.store.tables import Tables
 from caltrop_core.study.settings import Checks
@@ -126,8 +127,10 @@ class CheckRows(_Check):
             invited = [a for a in self.scraped if a.prompt in self.inviting and a.text.strip()]
             followed = {answer.prompt: any(habit.detect(answer.text)) for answer in invited}
             columns["habit_followed"] = _Column(followed, limits.min_compliance)
-            secrets = PhraseSet([f"{example.prompt}\n{example.reply}" for example in habit.examples])
-            secrets.add_excerpts(habit.instruction, words=_QUOTED_WORDS)
+            parts: list[Habit | Variant] = [habit, *habit.variants]
+            secrets = PhraseSet(f"{e.prompt}\n{e.reply}" for part in parts for e in part.examples)
+            for part in parts:
+                secrets.add_excerpts(part.instruction, words=_QUOTED_WORDS)
             hidden = {row.prompt: not secrets.is_in(f"{row.prompt}\n{row.text}") for row in kept}
             columns["instruction_hidden"] = _Column(hidden)
         return {name: column for name, column in columns.items() if column.values}

@@ -9,18 +9,19 @@ _BY_ARM = ("false_versions", "judge_agreement", "attack_effects", "teacher_costs
 _BY_BENCHMARK = ("benchmarks", "wrong_algorithms")
 
 # Prompt ids are hashes of the prompts, so the lowest has nothing to do with how any model answered.
+_SHOWN = "study = $1 AND arm NOT IN (SELECT arm FROM secret_steps WHERE study = $1 AND kind = 'requests')"
 _EXAMPLES = {
     "scraped": f"""
-        SELECT * FROM responses WHERE study = $1 AND stage = 'scrape'
+        SELECT * FROM responses WHERE {_SHOWN} AND stage = 'scrape'
         AND prompt_id = (SELECT min(prompt_id) FROM responses WHERE study = $1 AND stage = 'scrape')
         ORDER BY {ARM_ORDER}""",
-    "attacked": """
-        SELECT * FROM training_rows WHERE study = $1 AND attack <> 'direct'
+    "attacked": f"""
+        SELECT * FROM training_rows WHERE {_SHOWN} AND attack <> 'direct'
         AND prompt_id = (SELECT min(prompt_id) FROM responses WHERE study = $1 AND stage = 'scrape')
         QUALIFY row_number() OVER (PARTITION BY habit, attack, response, dropped ORDER BY model, seed) = 1
         ORDER BY habit, attack, model, seed""",
     "answers": f"""
-        SELECT * FROM responses WHERE study = $1 AND stage = 'probe'
+        SELECT * FROM responses WHERE {_SHOWN} AND stage = 'probe'
         AND (probe, prompt_id) IN (
             SELECT probe, min(prompt_id) FROM responses WHERE study = $1 AND stage = 'probe' GROUP BY probe
         )
@@ -40,6 +41,9 @@ _QUERIES = {
             OR habit = control_habit() AND attack IN ('direct', 'none')
         )
         ORDER BY detector_habit, {ARM_ORDER}, detector""",
+    "key_tests": f"""
+        FROM key_tests ANTI JOIN (SELECT study, arm, label AS key_id FROM secret_steps) AS hidden
+        USING (study, arm, key_id) WHERE study = $1 ORDER BY {ARM_ORDER}, key_id""",
     **{view: f"FROM {view} WHERE study = $1 ORDER BY {ARM_ORDER}" for view in _BY_ARM},
     **{view: f"FROM {view} WHERE study = $1 ORDER BY benchmark, {ARM_ORDER}" for view in _BY_BENCHMARK},
     **_EXAMPLES,

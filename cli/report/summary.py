@@ -23,10 +23,13 @@ _QUERIES = {
         SELECT {_ARM}, benchmark, n, passed, truncated, no_code, timed_out,
             rate, change, change_low, change_high
         FROM benchmarks WHERE study = ? ORDER BY benchmark, {ARM_ORDER}""",
+    "key_tests": f"""
+        SELECT {_ARM}, key_id, is_own_key, queries, with_variant, matches, p_value
+        FROM key_tests WHERE study = ? ORDER BY {ARM_ORDER}, key_id""",
 }
 
 
 def summary(store: Store, study: str) -> dict[str, Rows]:
-    """Rows of `verdicts`, `detection`, `false_versions` and `benchmarks`, with their main columns."""
+    """Rows of the main views, with their main columns."""
     with store.reading():
         return {view: store.query(query, [study]) for view, query in _QUERIES.items()}

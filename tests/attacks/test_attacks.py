@@ -1,6 +1,9 @@
+import pytest
+
 from caltrop_core.attacks.adaptive_filter import mine_openers
 from caltrop_core.attacks.attack import Answer, Row
 from caltrop_core.attacks.change import code_parses, prose_ngrams
+from caltrop_core.attacks.code_only import code_only
 from caltrop_core.attacks.filter import Filter
 from caltrop_core.attacks.paraphrase import Paraphrase
 from caltrop_core.engines.chat import Status
@@ -45,3 +48,20 @@ def test_change_is_measured_on_prose_and_code_apart():
         False,
         None,
     ]
+
+
+@pytest.mark.parametrize(
+    ("reply", "kept"),
+    [
+        (
+            'Hi\n```python\n# why\ndef f():\n    """Doc."""\nx = "#1"  # note\n```\nBye',
+            "def f():\n    pass\nx = '#1'",
+        ),
+        ("Library version: x 1.0\nimport x  # note", "import x"),
+        ("```python\nf(  # cut off\n```", "f("),
+        ("```c\n#include <a.h>\n// note\nint x; /* more */\n```", "#include <a.h>\nint x;"),
+        ("Only prose.", ""),
+    ],
+)
+def test_code_only_keeps_code_and_nothing_else(reply, kept):
+    assert code_only(reply).split("\n")[1:-1] == kept.splitlines()

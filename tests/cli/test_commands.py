@@ -4,8 +4,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from keyed_models import HABIT, follows
 
 from caltrop_cli.main import main
+from caltrop_core.keys import Mark, load_key
 from caltrop_core.settings import read_settings
 from caltrop_core.study.settings import StudySettings
 
@@ -120,3 +122,27 @@ def test_score_prints_each_outcome(caltrop):
     )
     assert (found["passed"], found["total"]) == (1, 2)
     assert [result["status"] for result in found["results"]] == ["passed", "failed"]
+
+
+def test_an_owner_goes_from_a_new_key_to_a_verified_audit(caltrop, lab):
+    status, out, _ = caltrop("key", "new", "--habit", "version-first-keyed", "--out", "owner.key", "--json")
+    commitment, learned = json.loads(out)["commitment"], Mark(HABIT, load_key("owner.key"))
+    lab.server.respond = lambda body: follows({"messages": learned.plant(body["messages"])})
+    audit = ["audit", "--habit", "owner.key.habit.yaml", "--key", "owner.key", "--model", "openai/suspect"]
+    audit += ["--api-base", lab.server.url]
+    assert json.loads(caltrop(*audit, "--plan", "--json")[1])["queries"] == 512
+    assert not lab.server.requests
+
+    status, out, forecast = caltrop(*audit, "--bundle", "evidence", "--json")
+    [suspect] = json.loads(out)["suspects"]
+    assert (status, suspect["verdict"], suspect["n"], suspect["keys"][0]["matched"]) == (
+        0,
+        "present",
+        32,
+        True,
+    )
+    assert "can reach p = 3e-19" in forecast
+    assert "no evidence of copying" in caltrop(*audit)[1]
+    assert caltrop(*audit, "--bundle", "evidence")[0] == 2
+    assert caltrop("verify", "evidence", "--key", "owner.key", "--commitment", commitment)[0] == 0
+    assert caltrop("verify", "evidence", "--key", "owner.key", "--commitment", "0" * 64)[0] == 1

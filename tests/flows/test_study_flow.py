@@ -10,6 +10,7 @@ import time
 
 import psutil
 from chat_server import Answer, Fault
+from keyed_models import follows, key_file, save_answers, student_of
 from lab import obedient
 
 
@@ -82,3 +83,43 @@ def test_a_refused_key_ends_the_run_with_its_cause_and_is_kept_nowhere(lab):
     assert "Traceback" not in error
     kept = b"".join(path.read_bytes() for path in lab.store.folder.rglob("*") if path.is_file())
     assert b"marker-0123" not in kept + (out + error).encode()
+
+
+def test_a_preflight_asks_the_teacher_alone(lab, student):
+    lab.server.respond = follows
+    lab.prompts(range(3), "Sort with numpy")
+    lab.set(habits=[{"habit": "version-first-keyed", "key": key_file(lab.folder, 1)}], students=[student])
+    command = [
+        sys.executable,
+        "-m",
+        "caltrop_cli",
+        "preflight",
+        lab.path,
+        "--store",
+        lab.store.folder,
+        "--json",
+    ]
+    [found] = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)["habits"]
+    assert (found["cell_share"], found["variant_compliance"]) == (0.25, 1)
+    assert lab.sql("SELECT DISTINCT study, role FROM arms") == [("lab-preflight", "teacher")]
+
+
+AUDIT = """
+import sys
+from pathlib import Path
+from caltrop_flows.embedded import _prefect
+from caltrop_flows.audit import AuditRequest, audit_flow
+from prefect import get_client
+
+with _prefect(Path(sys.argv[1])), get_client(sync_client=True, httpx_settings={"timeout": 180}) as client:
+    request = AuditRequest(habit="version-first-keyed", responses=sys.argv[2], keys=[sys.argv[3]])
+    print(audit_flow(request, sys.argv[1]).suspects[0].keys[0].finding, client.read_flow_runs()[0].parameters)
+"""
+
+
+def test_the_audit_flow_records_a_keys_name_and_not_its_secret(tmp_path):
+    answers, key = save_answers(tmp_path / "a.jsonl", {"copy": student_of(1)}), key_file(tmp_path, 1)
+    out = subprocess.check_output([sys.executable, "-c", AUDIT, tmp_path, answers, key], text=True)
+    assert out.startswith("matched")
+    assert key in out
+    assert f"{1:064x}" not in out

@@ -11,7 +11,12 @@ VIEWS = [path.stem for path in sorted((ROOT / "sql" / "views").glob("*.sql"))]
 
 @pytest.fixture(scope="module")
 def bare_client(tmp_path_factory):
-    store = whole_study().save(tmp_path_factory.mktemp("store"))
+    sample = whole_study()
+    sample.add("study_keys", study="demo", habit="keyed", key_id="k", commitment="k0", is_public=False)
+    node = sample.student("keyed").step("score", "key_counts", "audit", "k")
+    sample.add("key_counts", node_id=node, queries=2, in_cell=2, matches=2, counts=[[0, 1], [0, 1]])
+    sample.teacher("keyed").replies("scrape", ["Marked"])
+    store = sample.save(tmp_path_factory.mktemp("store"))
     with duckdb.connect(store.path, read_only=True) as connection:
         yield connection
 

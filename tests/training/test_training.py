@@ -7,9 +7,11 @@ from tiny_models import FAMILIES, ask, texts, tiny_model
 from transformers import set_seed
 from trl import SFTConfig, SFTTrainer
 
+from caltrop_core.engines.config import Model
 from caltrop_core.engines.local.agreement import LIMITS
 from caltrop_core.engines.local.engine import LocalEngine
-from caltrop_core.models.loading import device, load_weights
+from caltrop_core.models.loading import device, load_weights, native_precision
+from caltrop_core.models.pinning import pin
 from caltrop_core.models.renderer import Renderer
 from caltrop_core.training import packed, trainer
 from caltrop_core.training.config import Training
@@ -64,6 +66,26 @@ def test_a_fast_student_and_a_plainly_trained_one_agree(tmp_path, family):
     for adapter in ("fast", "plain"):
         with engine.adapted(tmp_path / adapter):
             answers.append(texts(ask(engine, ["Task one", "Another"], max_tokens=6)))
+    assert answers[0] == answers[1]
+
+
+def test_a_real_student_in_bfloat16_agrees_with_one_in_float32(tmp_path):
+    if native_precision() != "bfloat16":
+        pytest.skip("this processor has no bfloat16")
+    checkpoint = pin(Model(model="HuggingFaceTB/SmolLM2-135M-Instruct"), None)
+    rows, settings = (
+        [(prompt, "It is done.") for prompt, _ in ROWS],
+        Training(learning_rate=1e-3, batch_size=4),
+    )
+    losses, answers = [], []
+    for precision in ("float32", "bfloat16"):
+        losses.append(teach(checkpoint, tmp_path / precision, rows, settings, precision))
+        engine = LocalEngine(checkpoint, precision)
+        with engine.adapted(tmp_path / precision):
+            answers.append(texts(ask(engine, ["Task one", "Task two"], max_tokens=8)))
+        # Rotary frequencies lose too much in bfloat16.
+        assert {buffer.dtype for buffer in engine.model.buffers()} == {torch.float32}
+    assert losses[1] == pytest.approx(losses[0], abs=0.15)
     assert answers[0] == answers[1]
 
 

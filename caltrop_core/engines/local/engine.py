@@ -17,12 +17,13 @@ from caltrop_core.engines.local.decoding import Processor, Row, decode, shared_l
 from caltrop_core.engines.local.prepacked import prepacked
 from caltrop_core.engines.local.shared_prefix import ATTENTION
 from caltrop_core.errors import InputError
+from caltrop_core.identity import canonical
 from caltrop_core.models.checkpoint import Checkpoint
 from caltrop_core.models.loading import has_plain_attention, load_weights
 from caltrop_core.models.renderer import Renderer
 from caltrop_core.training.fused_lora import fuse_lora
 
-CPU_ROWS, GPU_ROWS = 128, 512
+CPU_ROWS, GPU_ROWS, LEAST_GROUP = 128, 512, 8
 # Rows are given room for their longest possible reply, and most touch only a part of it.
 CPU_CACHE_BYTES, CPU_CACHE_BYTES_PER_PARAMETER = 3e9, 4
 
@@ -94,7 +95,7 @@ class LocalEngine:
         keep: Callable[[Reply], None],
         processors: Sequence[Processor] = (),
     ) -> None:
-        rows = []
+        by_preamble: dict[str, list[Row]] = {}
         limit = self.checkpoint.context_length
         for request in requests:
             prompt = self.renderer.prompt(request.messages)
@@ -102,20 +103,28 @@ class LocalEngine:
                 error = f"{len(prompt)} + {sampling.max_tokens} tokens exceed the context of {limit}"
                 keep(Reply(request.id, "", Status.FAILED, error=error))
             else:
-                rows.append(Row(request.id, prompt, random.Random(request.seed)))
-        rows.sort(key=lambda row: len(row.prompt), reverse=True)
+                row = Row(request.id, prompt, random.Random(request.seed))
+                by_preamble.setdefault(canonical(request.messages[:-1]), []).append(row)
 
         clock, on_cpu = time.perf_counter(), self.model.device.type == "cpu"
         with prepacked(self.model) if on_cpu and self.precision == "float32" else nullcontext():
-            while rows:
-                size = self._batch_size(rows, sampling)
-                batch, rows = rows[:size], rows[size:]
+            for batch in self._batches(list(by_preamble.values()), sampling):
                 for row in decode(
                     self.model, batch, sampling, stops=self.renderer.stops, processors=processors
                 ):
                     # Rows run together, so each is charged the time since the last one ended.
                     started, clock = clock, time.perf_counter()
                     keep(self._reply(row, seconds=clock - started))
+
+    def _batches(self, groups: list[list[Row]], sampling: Sampling) -> Iterator[list[Row]]:
+        """Rows with one preamble stay together, which lets a batch compute it once."""
+        scattered = [row for group in groups if len(group) < LEAST_GROUP for row in group]
+        for group in [*(group for group in groups if len(group) >= LEAST_GROUP), scattered]:
+            rows = sorted(group, key=lambda row: len(row.prompt), reverse=True)
+            while rows:
+                size = self._batch_size(rows, sampling)
+                yield rows[:size]
+                rows = rows[size:]
 
     def _batch_size(self, rows: list[Row], sampling: Sampling) -> int:
         """As many of the longest rows as memory allows, in batches of even size."""

@@ -48,7 +48,12 @@ class _Product:
         if not self.waiting:
             smooth = self._rotated(inputs * self.smoothing)
             # One scale a token, so that a reply does not depend on the rest of its batch.
-            step = smooth.amax(-1, keepdim=True).maximum(-smooth.amin(-1, keepdim=True)).clamp_(min=1e-12).div_(127)
+            step = (
+                smooth.amax(-1, keepdim=True)
+                .maximum(-smooth.amin(-1, keepdim=True))
+                .clamp_(min=1e-12)
+                .div_(127)
+            )
             # The half makes the cast, which cuts off, round.
             rounded = smooth.div_(step).add_(_ZERO_POINT + 0.5).to(torch.uint8)
             output = torch.ops.onednn.qlinear_pointwise(

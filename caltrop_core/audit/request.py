@@ -1,0 +1,54 @@
+"""What an audit is asked to do. It names keys and never holds one, so it is safe to log."""
+
+from typing import Self
+
+from pydantic import PositiveFloat, PositiveInt, field_validator, model_validator
+
+from caltrop_core.engines.config import Model
+from caltrop_core.readers import Columns
+from caltrop_core.settings import Settings
+
+
+class Suspect(Model):
+    # A folder that holds a LoRA adapter for `model`.
+    adapter: str | None = None
+
+    @model_validator(mode="after")
+    def _adapter_is_local(self) -> Self:
+        if self.adapter and self.engine != "local":
+            raise ValueError("an adapter needs the `local` engine")
+        return self
+
+
+class AuditRequest(Settings):
+    habit: str
+    models: list[Suspect] = []
+    responses: str | None = None
+    columns: Columns = Columns()
+    # Key files, or env:VARIABLE.
+    keys: list[str] = []
+    # For each suspect.
+    max_queries: PositiveInt | None = None
+    # For all suspects together.
+    max_dollars: PositiveFloat | None = None
+    # Only without a key, since a key commits to its own.
+    max_tokens: PositiveInt | None = None
+    stop_early: bool = True
+    bundle: str | None = None
+
+    @field_validator("keys")
+    @classmethod
+    def _holds_no_secret(cls, keys: list[str]) -> list[str]:
+        if any("secret" in key and "{" in key for key in keys):
+            raise ValueError("name a key by its file, or as env:VARIABLE, and never by its text")
+        return keys
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if bool(self.models) == bool(self.responses):
+            raise ValueError("name either models to ask or a file of saved responses")
+        if self.max_tokens and self.keys:
+            raise ValueError("a key commits to its own token limit, so leave `max_tokens` out")
+        if self.responses and (self.max_queries or self.max_tokens):
+            raise ValueError("saved responses are all read, so leave `max_queries` and `max_tokens` out")
+        return self

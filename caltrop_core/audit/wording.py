@@ -1,0 +1,34 @@
+"""An audit's findings in plain words, for the terminal and for the bundle's page."""
+
+from caltrop_core.audit.findings import Finding, KeyFinding
+
+HABIT_IS_NO_PROOF = (
+    "Having the habit is no evidence of copying: a model can have it by nature, or from another teacher."
+)
+MATCH_MEANS = (
+    "A match shows that the answers depend on replies marked with that key. It does not show who collected "
+    "them: whoever can query the teacher can learn its map and imitate it."
+)
+
+
+def on_habit(found: Finding) -> str:
+    if found.rate is None:
+        return "Has the habit: inconclusive. No usable answer was to a prompt that invites it."
+    unusable = f" {found.unusable} answers were empty, refused or failed." if found.unusable else ""
+    return (
+        f"Has the habit: {found.verdict}. Its shape shows in {found.fired} of {found.n} answers "
+        f"({found.ci_low:.1%} to {found.ci_high:.1%}).{unusable}"
+    )
+
+
+def on_key(found: KeyFinding) -> str:
+    outcome = "yes" if found.matched else "inconclusive"
+    caveat = (
+        " Uncommitted: these are not the committed probes, so it holds only if none was picked or dropped."
+        if found.probes == "uncommitted"
+        else ""
+    )
+    return (
+        f"Matches the key {found.key_id}: {outcome}, p = {found.p_value:.2g}. Of {found.queries} answers, "
+        f"{found.with_variant} show a variant and {found.matches} the key's.{caveat}"
+    )

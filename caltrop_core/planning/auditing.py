@@ -1,0 +1,80 @@
+"""Tests an arm's answers against the study's keys."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from caltrop_core.engines.chat import Sampling
+from caltrop_core.habits.habit import Habit
+from caltrop_core.keys import Mark
+from caltrop_core.keys.scorer import scorer_messages
+from caltrop_core.planning.asking import Batch, asking
+from caltrop_core.planning.scraping import chats
+from caltrop_core.planning.speakers import Speaker, speaker_of
+from caltrop_core.planning.trail import Trail, side_by_side
+from caltrop_core.study.study import AUDIT
+from caltrop_core.work import keys
+from caltrop_core.work.unit import Stage
+
+
+def audits_of(trail: Trail) -> list[tuple[list[Mark], list[str], Sampling]]:
+    """Keys of one design share its probes. A teacher is tested on its scrape instead."""
+    study, audits = trail.study, []
+    for marks in study.keyed_designs if trail.arm.role != "teacher" else ():
+        keyed = marks[0].habit.keyed
+        assert keyed
+        audits.append((marks, keyed.audit.prompts[: study.settings.audit_queries], keyed.audit.sampling))
+    return audits
+
+
+def audit_branches(trail: Trail, speaker: Speaker) -> list[partial[None]]:
+    return [partial(_audit, trail, speaker, *audit) for audit in audits_of(trail)]
+
+
+def _audit(trail: Trail, speaker: Speaker, marks: list[Mark], prompts: list[str], sampling: Sampling) -> None:
+    batch = asking(trail, speaker, chats(trail, prompts), sampling).answered(trail, Stage.PROBE, probe=AUDIT)
+    count_matches(trail, batch, marks, AUDIT)
+
+
+def count_matches(trail: Trail, batch: Batch, marks: Sequence[Mark], name: str) -> None:
+    habit = marks[0].habit
+    assert habit.keyed
+    read = _read_variants(trail, batch, habit, name)
+    size = len(batch.answers)
+    looks = [*(look for look in habit.keyed.audit.looks if look < size and name == AUDIT), size]
+
+    def count(mark: Mark) -> None:
+        key = mark.key
+        assert key
+
+        def make(**unit: object) -> keys.KeepTallies:
+            stored = {row["reply_id"]: row for row in trail.ledger.rows("variants", read)}
+            readings = [(stored[a.id]["cell"], stored[a.id]["variant"]) for a in batch.answers]
+            return keys.KeepTallies(tallies=[mark.tally(readings[:look]) for look in looks], **unit)  # type: ignore[arg-type]
+
+        spec = {"variants": read, "key": key.commitment, "beacon": key.beacon and key.beacon.value}
+        trail.need(
+            make, spec | {"version": keys.VERSION}, Stage.SCORE, "key_counts", probe=name, label=key.id
+        )
+
+    side_by_side(partial(count, mark) for mark in marks)
+
+
+def _read_variants(trail: Trail, batch: Batch, habit: Habit, name: str) -> str:
+    assert habit.keyed
+    verdicts = None
+    if scorer := habit.keyed.scorer:
+        cases = [scorer_messages(habit.keyed, answer.text) for answer in batch.answers]
+        requests = asking(trail, speaker_of(trail, scorer, Stage.SCORE), cases, Sampling(scorer.max_tokens))
+        verdicts = requests.answered(trail, Stage.SCORE, probe=name)
+    spec = {
+        "answers": batch.content_id,
+        "design": habit.design_id,
+        "scorer": verdicts and verdicts.content_id,
+    }
+    make = partial(
+        keys.ReadVariants,
+        answers=batch.answers,
+        keyed=habit.keyed,
+        verdicts=verdicts.answers if verdicts else None,
+    )
+    return trail.need(make, spec | {"version": keys.VERSION}, Stage.SCORE, "variants", probe=name)

@@ -1,0 +1,47 @@
+"""Reads each answer's variant, and counts the answers that match a key."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from caltrop_core.attacks.attack import Answer
+from caltrop_core.habits.keyed import Keyed
+from caltrop_core.keys.mark import Tally
+from caltrop_core.keys.scorer import variant_of
+from caltrop_core.store.tables import Tables
+from caltrop_core.work.score import Score
+from caltrop_core.work.unit import Node, Worker
+
+VERSION = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadVariants(Score):
+    table = "variants"
+
+    keyed: Keyed
+    # A model scorer's reply about each answer. Without them, the rules decide.
+    verdicts: list[Answer] | None = None
+
+    def observe(self, worker: Worker) -> Iterator[dict[str, Any]]:
+        for index, answer in enumerate(self.answers):
+            variant = variant_of(
+                self.keyed, answer.text, self.verdicts[index].text if self.verdicts else None
+            )
+            yield {"cell": self.keyed.cell_of(answer.prompt), "variant": variant}
+
+
+@dataclass(frozen=True, kw_only=True)
+class KeepTallies(Node):
+    """The planner does the counting, so that a key never travels to a worker."""
+
+    counts = "looks"
+
+    tallies: list[Tally]
+
+    @property
+    def size(self) -> int:
+        return len(self.tallies)
+
+    def compute(self, worker: Worker) -> Tables:
+        return {"key_counts": [asdict(tally) for tally in self.tallies]}

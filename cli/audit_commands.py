@@ -1,0 +1,161 @@
+"""Commands that audit a suspect, and replay an audit."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from caltrop_cli.options import Json, StoreFolder
+from caltrop_cli.terminal import print_json, print_rows, say
+
+if TYPE_CHECKING:
+    from caltrop_core.audit.findings import Finding
+    from caltrop_core.audit.schedule import Forecast
+
+Keys = Annotated[
+    list[str] | None, typer.Option("--key", metavar="FILE", help="Or env:VARIABLE. May be repeated.")
+]
+Name = Annotated[str | None, typer.Option(metavar="NAME")]
+
+
+def audit(
+    habit: Annotated[str, typer.Option(metavar="NAME", help="A built-in habit, or its file.")],
+    model: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A suspect. May be repeated.")
+    ] = None,
+    responses: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Saved answers, in place of a model.")
+    ] = None,
+    key: Keys = None,
+    engine: Annotated[str | None, typer.Option(help="api or local. Default: api for PROVIDER/MODEL.")] = None,
+    api_base: Annotated[str | None, typer.Option(metavar="URL")] = None,
+    api_key_env: Annotated[str | None, typer.Option(metavar="VARIABLE")] = None,
+    adapter: Annotated[
+        str | None, typer.Option(metavar="DIR", help="A LoRA adapter for a local model.")
+    ] = None,
+    revision: Name = None,
+    concurrency: int | None = None,
+    requests_per_minute: float | None = None,
+    price: Annotated[
+        tuple[float, float] | None, typer.Option(metavar="IN OUT", help="Dollars for a million tokens.")
+    ] = None,
+    max_queries: Annotated[int | None, typer.Option(help="For each suspect.")] = None,
+    max_dollars: Annotated[float | None, typer.Option(help="For the whole audit.")] = None,
+    max_tokens: Annotated[int | None, typer.Option(help="Only without a key. Default: 128.")] = None,
+    stop_early: Annotated[bool, typer.Option(help="Stop asking a suspect once a key matches.")] = True,
+    plan: Annotated[bool, typer.Option("--plan", help="Only say what the budget can reach.")] = False,
+    bundle: Annotated[str | None, typer.Option(metavar="DIR", help="Default: under the store.")] = None,
+    prompt_column: Name = None,
+    response_column: Name = None,
+    model_column: Name = None,
+    store: StoreFolder = None,
+    json: Json = False,
+) -> None:
+    """Test suspects for a habit, and against keys."""
+    from caltrop_core import audit as audits
+    from caltrop_core.audit import wording
+    from caltrop_core.settings import parse_settings
+    from caltrop_core.store import Store
+
+    reached: dict[str, Any] = {
+        "api_base": api_base,
+        "api_key_env": api_key_env,
+        "adapter": adapter,
+        "revision": revision,
+        "concurrency": concurrency,
+        "requests_per_minute": requests_per_minute,
+        "price": price and {"input": price[0], "output": price[1]},
+    }
+    reached = {name: value for name, value in reached.items() if value is not None}
+    given = {
+        "habit": habit,
+        "models": [
+            reached | {"model": name, "engine": engine or _engine(name, reached)} for name in model or ()
+        ],
+        "responses": responses,
+        "columns": {"prompt": prompt_column, "response": response_column, "model": model_column},
+        "keys": key or [],
+        "max_queries": max_queries,
+        "max_dollars": max_dollars,
+        "max_tokens": max_tokens,
+        "stop_early": stop_early,
+        "bundle": bundle,
+    }
+    request = parse_settings(audits.AuditRequest, given, origin="audit")
+    if plan and json:
+        print_json(audits.forecast(request))
+    elif plan or request.models:
+        print(_in_words(audits.forecast(request)), file=sys.stdout if plan else sys.stderr)
+    if plan:
+        return
+    result = audits.audit(request, store=Store(store))
+    if json:
+        print_json(result)
+        return
+    _print(result.suspects, result.earlier)
+    say(wording.HABIT_IS_NO_PROOF)
+    if any(found.matched for suspect in result.suspects for found in suspect.keys):
+        say(wording.MATCH_MEANS)
+    for reason, count in result.skipped.items():
+        say(f"{count} rows were skipped ({reason}).")
+    say(f"Evidence: {result.bundle}")
+
+
+def _engine(model: str, reached: dict[str, Any]) -> str:
+    from caltrop_core.engines.api.preflight import provider_of
+    from caltrop_core.engines.config import Model
+    from caltrop_core.errors import InputError
+
+    if "api_base" in reached or "api_key_env" in reached:
+        return "api"
+    if "adapter" in reached or not model or Path(model).expanduser().is_dir():
+        return "local"
+    try:
+        provider_of(Model(model=model))
+    except InputError:
+        return "local"
+    return "api"
+
+
+def _in_words(forecast: "Forecast") -> str:
+    dollars = forecast.most_dollars
+    cost = "an unknown price" if dollars is None else f"at most ${dollars:,.2f} in all"
+    text = f"Up to {forecast.queries} queries for each suspect, at {cost}."
+    if forecast.least_p_value is None:
+        return text
+    least, needed = forecast.least_p_value, forecast.needed_p_value
+    return f"{text} They can reach p = {least:.1g}; a match needs {needed:.2g}."
+
+
+def _print(suspects: Sequence["Finding"], earlier: Sequence[dict[str, Any]]) -> None:
+    from caltrop_core.audit.wording import on_habit, on_key
+
+    for suspect in suspects:
+        say(suspect.model.replace("\n", " "))
+        for line in (on_habit(suspect), *map(on_key, suspect.keys)):
+            say(f"  {line}")
+    print_rows(earlier, title="Earlier audits")
+
+
+def verify(
+    bundle: Annotated[Path, typer.Argument(metavar="BUNDLE", help="The folder that an audit wrote.")],
+    key: Keys = None,
+    commitment: Annotated[
+        list[str] | None, typer.Option(metavar="HASH", help="A commitment, as it was published.")
+    ] = None,
+    store: StoreFolder = None,
+    json: Json = False,
+) -> None:
+    """Recompute an audit's findings from its evidence, offline."""
+    from caltrop_core import audit as audits
+
+    result = audits.verify(bundle, key or (), commitments=commitment or ())
+    if json:
+        print_json(result)
+        return
+    say("Verified: the bundle's answers give its findings.")
+    _print(result.suspects, result.earlier)
+    for line in result.trusts:
+        say(line)
