@@ -76,7 +76,7 @@ def audit(
         ],
         "responses": responses,
         "columns": {"prompt": prompt_column, "response": response_column, "model": model_column},
-        "keys": key or [],
+        "key_files": key or [],
         "max_queries": max_queries,
         "max_dollars": max_dollars,
         "max_tokens": max_tokens,

@@ -43,7 +43,8 @@ def _uncommented(code: str, language: str) -> str:
     directives = (token.Comment.Preproc, token.Comment.PreprocFile, token.Comment.Hashbang)
     kept = "".join(
         "\n" * text.endswith("\n")
-        if (kind in token.Comment and kind not in directives) or kind in token.String.Doc
+        if (token.is_token_subtype(kind, token.Comment) and kind not in directives)
+        or kind is token.String.Doc
         else text
         for kind, text in lexer.get_tokens(code)
     )

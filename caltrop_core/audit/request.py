@@ -26,7 +26,7 @@ class AuditRequest(Settings):
     responses: str | None = None
     columns: Columns = Columns()
     # Key files, or env:VARIABLE.
-    keys: list[str] = []
+    key_files: list[str] = []
     # For each suspect.
     max_queries: PositiveInt | None = None
     # For all suspects together.
@@ -36,7 +36,7 @@ class AuditRequest(Settings):
     stop_early: bool = True
     bundle: str | None = None
 
-    @field_validator("keys")
+    @field_validator("key_files")
     @classmethod
     def _holds_no_secret(cls, keys: list[str]) -> list[str]:
         if any("secret" in key and "{" in key for key in keys):
@@ -47,7 +47,7 @@ class AuditRequest(Settings):
     def _has_one_source(self) -> Self:
         if bool(self.models) == bool(self.responses):
             raise ValueError("name either models to ask or a file of saved responses")
-        if self.max_tokens and self.keys:
+        if self.max_tokens and self.key_files:
             raise ValueError("a key commits to its own token limit, so leave `max_tokens` out")
         if self.responses and (self.max_queries or self.max_tokens):
             raise ValueError("saved responses are all read, so leave `max_queries` and `max_tokens` out")

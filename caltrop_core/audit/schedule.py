@@ -31,7 +31,7 @@ class Forecast:
 class Schedule:
     def __init__(self, request: AuditRequest) -> None:
         self.request, self.habit = request, load_habit(request.habit, relative_to=Path())
-        self.marks = [Mark(self.habit, load_key(source)) for source in request.keys]
+        self.marks = [Mark(self.habit, load_key(source)) for source in request.key_files]
         if len({mark.key.id for mark in self.marks if mark.key}) < len(self.marks):
             raise InputError("One key is given twice. Give each once.")
         self.keyed = self.habit.keyed if self.marks else None

@@ -33,7 +33,7 @@ def saved(folder, source, *, habit=KEYED, **settings):
 
 def test_a_student_matches_its_own_key_alone_and_the_audit_stops_at_once(lab):
     lab.server.respond, keys = student_of(1), [key_file(lab.folder, 1), key_file(lab.folder, 2)]
-    request = live(lab, keys=keys)
+    request = live(lab, key_files=keys)
     result = audit(request, store=lab.store)
     [found] = result.suspects
     assert (found.verdict, found.queries, len(lab.server.requests)) == ("present", 32, 32)
@@ -44,7 +44,7 @@ def test_a_student_matches_its_own_key_alone_and_the_audit_stops_at_once(lab):
     assert found.keys[0].p_value == forecast(request).least_p_value == 5 * 4.0**-32
     assert verify(result.bundle, keys[:1]).suspects[0].keys == found.keys[:1]
 
-    again = audit(live(lab, keys=keys, stop_early=False, max_queries=100), store=lab.store)
+    again = audit(live(lab, key_files=keys, stop_early=False, max_queries=100), store=lab.store)
     assert (again.suspects[0].queries, len(lab.server.requests)) == (64, 64)
     assert [row["matched"] for row in again.earlier].count(True) == 1 == len(again.earlier) - 1
     kept = b"".join(path.read_bytes() for path in lab.store.folder.rglob("*") if path.is_file())
@@ -56,7 +56,7 @@ def test_failures_stay_in_the_evidence_and_a_dead_endpoint_is_an_error(lab):
     lab.server.respond = lambda body: (
         Fault(500) if body["messages"][0]["content"] in PROBES[:3] else student(body)
     )
-    result = audit(live(lab, keys=keys), store=lab.store)
+    result = audit(live(lab, key_files=keys), store=lab.store)
     [found] = verify(result.bundle, keys).suspects
     assert (found.queries, found.unusable, found.keys[0].matches, found.keys[0].probes) == (
         32,
@@ -66,19 +66,19 @@ def test_failures_stay_in_the_evidence_and_a_dead_endpoint_is_an_error(lab):
     )
     lab.server.respond = lambda body: Fault(500)
     with pytest.raises(CaltropError):
-        audit(live(lab, keys=keys, model={"revision": "later"}), store=lab.store)
+        audit(live(lab, key_files=keys, model={"revision": "later"}), store=lab.store)
 
 
 def test_the_dollar_budget_holds_and_an_unknown_price_is_refused(lab):
     lab.server.respond, keys = lambda body: Answer("No.", usage=(20, 256)), [key_file(lab.folder, 1)]
-    request = live(lab, keys=keys, max_dollars=0.3, model={"price": {"input": 1, "output": 10}})
+    request = live(lab, key_files=keys, max_dollars=0.3, model={"price": {"input": 1, "output": 10}})
     result = audit(request, store=lab.store)
     assert forecast(request).queries == len(lab.server.requests) == 64
     assert result.dollars == pytest.approx(64 * 2580 / 1e6)
     assert result.suspects[0].keys[0].finding == "inconclusive"
     for settings, message in (({"max_dollars": 1}, "price"), ({"max_queries": 31}, "32 queries")):
         with pytest.raises(InputError, match=message):
-            audit(live(lab, keys=keys, **settings), store=lab.store)
+            audit(live(lab, key_files=keys, **settings), store=lab.store)
     assert len(lab.server.requests) == 64
 
 
@@ -108,14 +108,14 @@ def test_repeats_and_small_talk_are_no_evidence(tmp_path):
 
 def test_other_answers_are_uncommitted_and_more_suspects_raise_the_bar(tmp_path):
     keys, models = [key_file(tmp_path, 1)], {"copy": student_of(1)}
-    [alone] = saved(tmp_path, save_answers(tmp_path / "a.jsonl", models, PROBES[:5]), keys=keys).suspects
+    [alone] = saved(tmp_path, save_answers(tmp_path / "a.jsonl", models, PROBES[:5]), key_files=keys).suspects
     assert (alone.keys[0].p_value, alone.keys[0].matched, alone.keys[0].probes) == (
         4**-5,
         True,
         "uncommitted",
     )
     source = save_answers(tmp_path / "a.jsonl", models | {"plain": follows}, PROBES[:5])
-    copy, plain = saved(tmp_path, source, keys=keys).suspects
+    copy, plain = saved(tmp_path, source, key_files=keys).suspects
     assert (copy.keys[0].p_value, copy.keys[0].matched, plain.keys[0].p_value) == (4**-5, False, 1)
 
 
@@ -130,7 +130,7 @@ def test_a_model_scorer_decides_and_is_replayed_offline(lab):
         if v.examples[0].reply.split("\n")[1] in body["messages"][1]["content"]
     )
     source = save_answers(lab.folder / "a.jsonl", {"copy": student_of(1)}, PROBES[:32])
-    result = saved(lab.folder, source, habit=str(lab.folder / "own.yaml"), keys=keys)
+    result = saved(lab.folder, source, habit=str(lab.folder / "own.yaml"), key_files=keys)
     assert verify(result.bundle, keys).suspects[0].keys[0].matches == len(lab.server.requests) == 32
     assert lab.server.url not in (result.bundle / "audit.json").read_text()
 
@@ -157,7 +157,7 @@ def test_a_local_adapter_answers_otherwise_than_its_base_model(tmp_path, student
 def evidence(tmp_path):
     hostile = lambda body: "<script>alert(1)</script>" + student_of(1)(body)  # noqa: E731
     source, keys = save_answers(tmp_path / "a.jsonl", {"<b>m": hostile}, PROBES[:32]), [key_file(tmp_path, 1)]
-    return saved(tmp_path, source, keys=keys).bundle, keys
+    return saved(tmp_path, source, key_files=keys).bundle, keys
 
 
 def with_answers(change):

@@ -79,7 +79,7 @@ def test_a_refused_key_ends_the_run_with_its_cause_and_is_kept_nowhere(lab):
     run = start(lab, TEACHER_KEY="marker-0123456789abcdef")
     out, error = run.communicate(timeout=200)
     assert run.returncode == 2
-    assert "TEACHER_KEY" in error
+    assert "Check the API key" in error
     assert "Traceback" not in error
     kept = b"".join(path.read_bytes() for path in lab.store.folder.rglob("*") if path.is_file())
     assert b"marker-0123" not in kept + (out + error).encode()
@@ -112,7 +112,7 @@ from caltrop_flows.audit import AuditRequest, audit_flow
 from prefect import get_client
 
 with _prefect(Path(sys.argv[1])), get_client(sync_client=True, httpx_settings={"timeout": 180}) as client:
-    request = AuditRequest(habit="version-first-keyed", responses=sys.argv[2], keys=[sys.argv[3]])
+    request = AuditRequest(habit="version-first-keyed", responses=sys.argv[2], key_files=[sys.argv[3]])
     print(audit_flow(request, sys.argv[1]).suspects[0].keys[0].finding, client.read_flow_runs()[0].parameters)
 """
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import socket
 import subprocess
 import time
@@ -12,8 +13,11 @@ import pytest
 import yaml
 from keyed_models import HABIT, key_file, mark
 
+from caltrop_core.engines.chat import single_turn
+
 PROXY = Path(__file__).parents[2] / "build/proxy/bin/litellm"
-CHAT = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Sort with numpy"}]
+CHATS = (single_turn(f"Sort with {cell}", system="Be brief.") for cell in HABIT.keyed.cells)
+CHAT = next(chat for chat in CHATS if mark(1).plant(chat) != mark(2).plant(chat))
 # What an owner's own authentication and logging would be.
 OWNER = """
 from litellm.integrations.custom_logger import CustomLogger
@@ -76,7 +80,11 @@ def test_a_real_proxy_marks_requests_streams_replies_and_logs_no_variant(lab):
             time.sleep(0.2)
 
     with log.open("w") as output, client:
-        environment = os.environ | {"no_proxy": "127.0.0.1", "PYTHONUNBUFFERED": "1"}
+        environment = os.environ | {
+            "no_proxy": "127.0.0.1",
+            "PYTHONUNBUFFERED": "1",
+            "LITELLM_MASTER_KEY": f"sk-{secrets.token_hex()}",
+        }
         proxy = subprocess.Popen(command, cwd=lab.folder, env=environment, stdout=output, stderr=output)
         try:
             wait_for("Uvicorn running")
@@ -92,11 +100,10 @@ def test_a_real_proxy_marks_requests_streams_replies_and_logs_no_variant(lab):
             proxy.wait()
 
     assert "".join(json.loads(e)["choices"][0]["delta"].get("content") or "" for e in events) == "Sorted it"
-    assert mark(1).plant(CHAT) != mark(2).plant(CHAT)
     sent = [body["messages"] for body in lab.server.requests]
     assert sent == [mark(1).plant(CHAT), mark(2).plant(CHAT), CHAT, mark(1).plant(CHAT)]
     logged = log.read_text()
     assert '{"caltrop": {"marked": 3, "skipped_structured_output": 1}' in logged
-    assert "Sort with numpy" in logged
+    assert CHAT[1]["content"] in logged
     telling = [variant.instruction.split('"')[1] for variant in HABIT.variants] + [f"{1:064x}"]
     assert [line[:300] for line in logged.splitlines() if any(text in line for text in telling)] == []
