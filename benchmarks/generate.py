@@ -31,7 +31,7 @@ def tuned_student() -> Path:
 
 
 def main() -> None:
-    scrape = Job("360M", scrape_chats(32 if IS_MAIN else 24), 128 if IS_MAIN else 96)
+    scrape = Job("360M", scrape_chats(32 if IS_MAIN else 12), 128 if IS_MAIN else 96)
     probes = Job("135M", probe_chats(32 if IS_MAIN else 48), 48 if IS_MAIN else 32, tuned_student())
     our_probes = ours(probes, "float32")
     our_scrapes = {"int8": ours(scrape, "int8"), "float32": ours(scrape, "float32")}

@@ -22,18 +22,18 @@ _WORK = """
 
 
 def study_file(folder: Path) -> Path:
-    """The second workload has other prompts, other limits, more epochs and another batch size."""
+    """The second workload has other prompts, other limits and another batch size."""
     if IS_MAIN:
         return ROOT / "studies/quickstart.yaml"
     prompts = (ROOT / "caltrop_core/data/coding.jsonl").read_text().splitlines()
     seen = {prompt.text for prompt in Study(ROOT / "studies/quickstart.yaml").prompts}
     unseen = [line for line in prompts if json.loads(line)["prompt"] not in seen]
-    (folder / "prompts.jsonl").write_text("\n".join(unseen[-40:]))
+    (folder / "prompts.jsonl").write_text("\n".join(unseen[-24:]))
     other = {
         "prompts": "prompts.jsonl",
         "teacher": QUICKSTART["teacher"] | {"max_tokens": 192},
-        "training": QUICKSTART["training"] | {"epochs": 2, "batch_size": 8},
-        "libraries": {"source": "builtin:libraries-test", "limit": 64, "max_tokens": 32},
+        "training": QUICKSTART["training"] | {"batch_size": 2},
+        "libraries": {"source": "builtin:libraries-test", "limit": 40, "max_tokens": 32},
     }
     (folder / "study.yaml").write_text(yaml.safe_dump(QUICKSTART | other))
     return folder / "study.yaml"

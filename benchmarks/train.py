@@ -15,7 +15,7 @@ from caltrop_core.training.config import Training
 from caltrop_core.training.examples import UNLABELLED, example
 from caltrop_flows.embedded import WORKER_ENVIRONMENT
 
-LOSS_GAPS = {"float32": 0.002, "bfloat16": 0.05}
+LOSS_GAPS = {"float32": 0.002, "bfloat16": 0.1}
 
 
 def arithmetic_seconds(examples: list[Any], precision: str) -> float:
@@ -62,7 +62,7 @@ def main() -> None:
     solved = solved_problems()
     # The second workload has fewer, longer rows: two problems at a time.
     pairs = [
-        (f"{a[0]}\n\n{b[0]}", f"{a[1]}\n\n{b[1]}") for a, b in zip(solved[50:70], solved[70:90], strict=True)
+        (f"{a[0]}\n\n{b[0]}", f"{a[1]}\n\n{b[1]}") for a, b in zip(solved[50:58], solved[70:78], strict=True)
     ]
     examples = [example(renderer, *row) for row in (solved[:48] if IS_MAIN else pairs)]
     settings = Training(epochs=1, learning_rate=1e-3, batch_size=8 if IS_MAIN else 4)

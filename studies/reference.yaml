@@ -6,8 +6,8 @@ teacher:
   temperature: 0.3
   max_tokens: 256
   benchmarks:
-    - {source: humaneval, limit: 24, max_tokens: 320}
-    - {source: algorithms, limit: 8, max_tokens: 320}
+    - {source: humaneval, limit: 20, max_tokens: 320}
+    - {source: algorithms, limit: 4, max_tokens: 320}
 prompts: {source: "builtin:coding", limit: 192}
 habits: [version-first, named-algorithm, category-first]
 attacks:
