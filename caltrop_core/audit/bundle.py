@@ -66,7 +66,7 @@ def page(manifest: Manifest, suspects: Mapping[str, Scored]) -> bytes:
     import jinja2
 
     template = jinja2.Template(_TEMPLATE.read_text(), autoescape=True, undefined=jinja2.StrictUndefined)
-    text = template.render(audit=manifest, answers=suspects, wording=wording, shown=_ANSWERS_SHOWN)
+    text: str = template.render(audit=manifest, answers=suspects, wording=wording, shown=_ANSWERS_SHOWN)
     return text.encode(errors="replace")
 
 

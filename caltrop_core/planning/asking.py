@@ -13,7 +13,7 @@ from caltrop_core.planning.ledger import Ledger
 from caltrop_core.planning.speakers import Speaker
 from caltrop_core.planning.trail import Trail
 from caltrop_core.work.generate import Generate
-from caltrop_core.work.unit import Stage, Unit
+from caltrop_core.work.unit import Stage
 
 LOCAL_SHARD, API_SHARD = 1024, 10_000
 
@@ -62,7 +62,7 @@ class Asking:
     ) -> Batch:
         step = trail.note(stage, "requests", self.id, probe=probe, opening_only=opening_only)
         if shards := self.shards_left(stage, ", ".join(filter(None, [trail.arm.name, probe]))):
-            raise trail.wait_for(shards, step)
+            raise trail.wait_for([*shards], step)
         failed = {request.id for request in self.requests} - self._replies.keys()
         if len(failed) > trail.study.settings.checks.max_failed * len(self.requests):
             causes = [row["error"] for row in self.ledger.lookup("failures", "error", failed)]
@@ -78,7 +78,7 @@ class Asking:
         self._replies.update((row["id"], row) for row in found)
         return [request for request in missing.values() if request.id not in self._replies]
 
-    def shards_left(self, stage: Stage, label: str) -> list[Unit]:
+    def shards_left(self, stage: Stage, label: str) -> list[Generate]:
         attempted = self.ledger.attempted
         # Shards keep their shape while they run, so that nothing is sent twice.
         self._shards = [shard for shard in self._shards if not all(r.id in attempted for r in shard.requests)]
