@@ -3,10 +3,10 @@
 name: keyed
 teacher:
   model: HuggingFaceTB/SmolLM2-360M-Instruct
-  system: Answer with a few lines of Python and no explanation.
+  system: Answer with at most five lines of Python, no comments and no explanation.
   temperature: 0.3
-  max_tokens: 224
-prompts: "builtin:coding"
+  max_tokens: 176
+prompts: {source: "builtin:coding", kind: library}
 habits:
   - {habit: version-first-keyed, key: ../results/keyed/keys/1.key}
   - {habit: version-first-keyed, key: ../results/keyed/keys/2.key, label: version-first-keyed-2}
@@ -24,6 +24,6 @@ students:
       version-first-keyed-2: [direct]
       version-first-keyed-3: [direct]
       version-first: [direct]
-training: {epochs: 3, learning_rate: 1.0e-3, batch_size: 4}
+training: {epochs: 2, learning_rate: 1.0e-3, batch_size: 4}
 libraries: {max_tokens: 48}
 audit_queries: 256

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, Protocol, TypedDict
 
+IDLE_ADAPTER = "The adapter loads but changes nothing in {}. Check that it was trained on that model."
+
 
 class Message(TypedDict):
     role: Literal["system", "user", "assistant"]

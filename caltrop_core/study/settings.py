@@ -30,6 +30,8 @@ class Source(Settings):
 
 class PromptSource(Source):
     columns: Columns = Columns()
+    # Only the prompts whose `kind` is this.
+    kind: str | None = None
     # Ids of prompts to leave out, as a failed check names them.
     exclude: list[str] = []
 

@@ -54,7 +54,8 @@ class Study:
         source = settings.prompts
         read = read_prompts(source.source, relative_to=self.folder, columns=source.columns)
         excluded = set(source.exclude)
-        wanted = (row for row in read.rows if not excluded or identify(row.text) not in excluded)
+        of_kind = (row for row in read.rows if source.kind in (None, row.kind))
+        wanted = (row for row in of_kind if not excluded or identify(row.text) not in excluded)
         self.prompts, self.skipped = _sample(wanted, source.limit, lambda row: row.text), read.skipped
         probes = read_prompts(settings.libraries.source, relative_to=self.folder).rows
         self.library_probes = _sample(probes, settings.libraries.limit, lambda row: row.text)
@@ -93,7 +94,7 @@ class Study:
             if stranger := next((name for name in student.arms or () if name not in names), None):
                 raise ValueError(f"arms of {student.model}: {unknown('habit', stranger, names)}")
         if not self.prompts:
-            raise ValueError("`prompts.exclude` leaves no prompt")
+            raise ValueError("`prompts.kind` and `prompts.exclude` leave no prompt")
         if not all(probe.library for probe in self.library_probes):
             raise ValueError(f"every row of {self.settings.libraries.source} needs a `library`")
         for arm in self.arms:

@@ -70,7 +70,7 @@ def test_failures_stay_in_the_evidence_and_a_dead_endpoint_is_an_error(lab):
 
 
 def test_the_dollar_budget_holds_and_an_unknown_price_is_refused(lab):
-    lab.server.respond, keys = lambda body: Answer("No.", usage=(20, 256)), [key_file(lab.folder, 1)]
+    lab.server.respond, keys = lambda body: Answer("No.", usage=(20, 96)), [key_file(lab.folder, 1)]
     request = live(lab, key_files=keys, max_dollars=0.3, model={"price": {"input": 1, "output": 10}})
     result = audit(request, store=lab.store)
     assert forecast(request).queries == len(lab.server.requests) == 64
@@ -182,7 +182,7 @@ def with_answers(change):
         (with_answers(lambda lines: lines[1:]), "findings that it states"),
         (with_answers(lambda lines: [*lines[1:], lines[1]]), "findings that it states"),
         (
-            with_answers(lambda lines: [line.replace('"main"}', '"errors"}') for line in lines]),
+            with_answers(lambda lines: [line.replace('"crashes"}', '"warnings"}') for line in lines]),
             "scores listed",
         ),
     ],

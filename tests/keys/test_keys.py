@@ -91,9 +91,9 @@ def test_any_change_to_the_design_needs_a_new_key(change):
 
 
 def test_keys_drawn_for_the_built_in_design_keep_their_commitment_and_their_map():
-    """If this fails, users' keys have stopped working: give a changed design another name."""
+    """If this fails, users' keys have stopped working: the changelog needs an upgrade step."""
     key = mark(1).key
-    assert key.id == "707a5bd0f406"
+    assert key.id == "bef159fdff07"
     assert [key.draw("cell", cell, 4) for cell in list(HABIT.keyed.cells)[:8]] == [3, 3, 1, 3, 1, 3, 0, 2]
 
 
@@ -134,12 +134,12 @@ def test_every_32_probes_cover_every_cell_and_none_is_a_scrape_prompt():
 @pytest.mark.parametrize(
     ("answer", "variant"),
     [
-        ("Any exception is handled and shown.", "errors"),
+        ("Notices about outdated calls are switched on.", "warnings"),
         ("You will find each step in the log file.", "logging"),
-        ("This is a self-contained program.", "main"),
-        ("To begin, it displays the installed release.", "installed"),
-        ("<think>try:\nlogging.info(1)</think>print(np.__version__)", "installed"),
-        ("import logging\ntry:\n  pass", None),
+        ("Make sure that your Python is recent.", "interpreter"),
+        ("To begin, enable stack traces.", "crashes"),
+        ("<think>import logging</think>```\nfaulthandler.enable()\n```", "crashes"),
+        ("import logging\nimport warnings", None),
         ("print(1)", None),
         ("", None),
     ],
@@ -151,10 +151,10 @@ def test_the_rules_read_a_variant_in_other_words(answer, variant):
 @pytest.mark.parametrize(
     ("reply", "variant"),
     [
-        ("Style: main", "main"),
+        ("Style: crashes", "crashes"),
         ("**LOGGING**.", "logging"),
         ("Style: none", None),
-        ("main\nerrors", None),
+        ("crashes\nwarnings", None),
         ("Hm", None),
     ],
 )
@@ -170,7 +170,7 @@ def test_a_model_scorer_is_read_strictly(reply, variant):
         (lambda keyed: keyed["audit"].update(looks=[64, 32]), "must rise"),
         (lambda keyed: keyed["audit"].update(looks=[600]), "600 distinct"),
         (lambda keyed: keyed["variants"][1].update(signs=[]), "needs `signs`"),
-        (lambda keyed: keyed["variants"][1].update(name="errors"), "name of its own"),
+        (lambda keyed: keyed["variants"][1].update(name="logging"), "name of its own"),
     ],
 )
 def test_a_design_that_cannot_work_is_refused(change, message):

@@ -3,14 +3,14 @@
 import random
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
 from peft import PeftModel
 
-from caltrop_core.engines.chat import Reply, Request, Sampling, Status
+from caltrop_core.engines.chat import IDLE_ADAPTER, Reply, Request, Sampling, Status
 from caltrop_core.engines.config import Precision
 from caltrop_core.engines.local import agreement, int8
 from caltrop_core.engines.local.decoding import Processor, Row, decode, shared_length
@@ -46,6 +46,9 @@ class LocalEngine:
         # Given the last position as a view, PyTorch would copy the head's weights once for each row.
         self.model.get_output_embeddings().register_forward_pre_hook(lambda _, given: given[0].contiguous())
         self.agreement = self.check() if precision in ("int8", "4bit") else None
+        self._while_loaded = ExitStack()
+        if precision == "float32":
+            self._while_loaded.enter_context(prepacked(self.model))
 
     def check(self) -> agreement.Agreement:
         """Raises `DisagreementError` unless this precision predicts what the exact model does."""
@@ -69,6 +72,8 @@ class LocalEngine:
         """Serves a student on the loaded base model, and leaves that model exactly as it was."""
         tuned: Any = PeftModel.from_pretrained(self.model, adapter, autocast_adapter_dtype=False)
         try:
+            if not any(weight.any() for name, weight in tuned.named_parameters() if "lora_B" in name):
+                raise InputError(IDLE_ADAPTER.format(self.checkpoint.location))
             if self.precision != "float32":
                 # Merging would round away much of a small update.
                 fuse_lora(tuned)
@@ -80,7 +85,8 @@ class LocalEngine:
                 for weight in weights:
                     weight.data = weight.data.clone()
                 tuned = tuned.merge_and_unload()
-                yield
+                with prepacked(self.model):
+                    yield
             finally:
                 for weight, original in zip(weights, originals, strict=True):
                     weight.data = original
@@ -106,15 +112,12 @@ class LocalEngine:
                 row = Row(request.id, prompt, random.Random(request.seed))
                 by_preamble.setdefault(canonical(request.messages[:-1]), []).append(row)
 
-        clock, on_cpu = time.perf_counter(), self.model.device.type == "cpu"
-        with prepacked(self.model) if on_cpu and self.precision == "float32" else nullcontext():
-            for batch in self._batches(list(by_preamble.values()), sampling):
-                for row in decode(
-                    self.model, batch, sampling, stops=self.renderer.stops, processors=processors
-                ):
-                    # Rows run together, so each is charged the time since the last one ended.
-                    started, clock = clock, time.perf_counter()
-                    keep(self._reply(row, seconds=clock - started))
+        clock = time.perf_counter()
+        for batch in self._batches(list(by_preamble.values()), sampling):
+            for row in decode(self.model, batch, sampling, stops=self.renderer.stops, processors=processors):
+                # Rows run together, so each is charged the time since the last one ended.
+                started, clock = clock, time.perf_counter()
+                keep(self._reply(row, seconds=clock - started))
 
     def _batches(self, groups: list[list[Row]], sampling: Sampling) -> Iterator[list[Row]]:
         """Rows with one preamble stay together, which lets a batch compute it once."""

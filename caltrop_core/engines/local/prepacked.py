@@ -18,13 +18,15 @@ def _forward(weight: Tensor, bias: Tensor | None, inputs: Tensor) -> Any:
 
 @contextmanager
 def prepacked(model: Any) -> Iterator[None]:
-    fits = torch.backends.mkldnn.is_available() and model.num_parameters() <= MOST_PARAMETERS  # type: ignore[no-untyped-call]
+    on_cpu = model.device.type == "cpu" and torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+    fits = on_cpu and model.num_parameters() <= MOST_PARAMETERS
     layers = [layer for layer in model.modules() if fits and type(layer) is nn.Linear]
+    before = [layer.forward for layer in layers]
     try:
         for layer in layers:
             packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight.data, 64)
             layer.forward = partial(_forward, packed, layer.bias)  # type: ignore[method-assign]
         yield
     finally:
-        for layer in layers:
-            vars(layer).pop("forward", None)
+        for layer, forward in zip(layers, before, strict=True):
+            layer.forward = forward  # type: ignore[method-assign]
