@@ -1,11 +1,12 @@
-# Three keys, distilled directly, and the first against three attacks. Draw the keys first:
-#   for n in 1 2 3; do caltrop key new --public-example --out results/keyed/keys/$n.key; done
+# Three keys, distilled directly, and the first against three attacks. The keys are public examples.
 name: keyed
 teacher:
   model: HuggingFaceTB/SmolLM2-360M-Instruct
   system: Answer with at most five lines of Python, no comments and no explanation.
   temperature: 0.3
   max_tokens: 176
+  benchmarks:
+    - {source: humaneval, limit: 64, max_tokens: 320}
 prompts: {source: "builtin:coding", kind: library}
 habits:
   - {habit: version-first-keyed, key: ../results/keyed/keys/1.key}
