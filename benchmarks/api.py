@@ -44,7 +44,7 @@ def scrape(folder: Path) -> None:
         id="scrape",
         stage=Stage.SCRAPE,
         label="scrape",
-        api=Model(**_model(job)),
+        model=Model(**_model(job)),
         generator_id="teacher",
         requests=[Request(row["id"], row["messages"]) for row in job["rows"]],
         sampling=Sampling(job["max_tokens"]),

@@ -15,7 +15,7 @@ from benchmarks.workloads import smol
 from caltrop_core.engines.chat import Message, Reply, Request, Sampling
 from caltrop_core.engines.config import Precision
 from caltrop_core.models.renderer import Renderer
-from caltrop_flows.embedded import WORKER_ENVIRONMENT
+from caltrop_flows.ray_session import WORKER_ENVIRONMENT
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from caltrop_core.models.loading import native_precision
 from caltrop_core.models.renderer import Renderer
 from caltrop_core.training.config import Training
 from caltrop_core.training.examples import UNLABELLED, example
-from caltrop_flows.embedded import WORKER_ENVIRONMENT
+from caltrop_flows.ray_session import WORKER_ENVIRONMENT
 
 LOSS_GAPS = {"float32": 0.002, "bfloat16": 0.1}
 

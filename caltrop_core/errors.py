@@ -7,3 +7,7 @@ class CaltropError(Exception):
 
 class InputError(CaltropError):
     """Something that the user gave is wrong; the message names the cause and the fix. Exit status 2."""
+
+
+class LostError(CaltropError):
+    """A worker died under its unit. What it had not saved is asked for again."""

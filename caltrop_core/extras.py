@@ -6,6 +6,8 @@ from caltrop_core.errors import InputError
 
 _MODULES = {
     "study": ("torch", "transformers", "peft", "trl", "prefect", "prefect_ray", "ray", "great_expectations"),
+    "cluster": ("tensorboardX",),
+    "domains": ("math_verify", "torchmetrics"),
     "4bit": ("bitsandbytes",),
 }
 

@@ -77,6 +77,10 @@ def _refuse_huge(document: object) -> None:
 
 
 def read_settings(kind: type[S], path: Path) -> S:
+    return parse_settings(kind, read_yaml(path), origin=str(path))
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{path} is over {MAX_FILE_BYTES:,} bytes, the limit for a YAML file.")
@@ -91,4 +95,4 @@ def read_settings(kind: type[S], path: Path) -> S:
         raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(document, dict):
         raise InputError(f"{path} must hold settings, one `name: value` a line.")
-    return parse_settings(kind, document, origin=str(path))
+    return document

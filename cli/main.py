@@ -5,7 +5,14 @@ import sys
 
 import typer
 
-from caltrop_cli import audit_commands, file_commands, key_commands, store_commands, study_commands
+from caltrop_cli import (
+    audit_commands,
+    file_commands,
+    key_commands,
+    serve_command,
+    store_commands,
+    study_commands,
+)
 from caltrop_cli.terminal import harmless
 from caltrop_core.errors import CaltropError, InputError
 
@@ -22,6 +29,7 @@ for command in (
     study_commands.plan,
     study_commands.run,
     study_commands.preflight,
+    serve_command.serve,
     audit_commands.audit,
     audit_commands.verify,
     store_commands.report,
@@ -29,6 +37,7 @@ for command in (
     store_commands.lineage,
     store_commands.export,
     store_commands.import_,
+    store_commands.clean,
     file_commands.score,
     file_commands.releases,
 ):

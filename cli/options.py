@@ -10,4 +10,18 @@ StoreFolder = Annotated[
     Path | None,
     typer.Option("--store", metavar="DIR", help="The store's folder. Default: CALTROP_STORE, or .caltrop"),
 ]
+RayAddress = Annotated[
+    str | None, typer.Option(metavar="URL", help="A Ray cluster to run on. Default: CALTROP_RAY_ADDRESS")
+]
+Shared = Annotated[
+    str | None,
+    typer.Option(
+        metavar="PLACE",
+        envvar="CALTROP_SHARED",
+        help="A mount or s3://BUCKET/PREFIX that all workers reach. The store remembers it.",
+    ),
+]
+MaxDollars = Annotated[
+    float | None, typer.Option(help="A cap on this run's spending, in place of the study's.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON, and nothing else.")]

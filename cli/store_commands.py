@@ -1,6 +1,8 @@
 """Commands that read a store, or move results between stores."""
 
+import sys
 import textwrap
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -118,3 +120,36 @@ def import_(
     if json:
         return print_json({"study": study})
     return say(f"Imported {study}. Next: caltrop report {study}")
+
+
+def clean(
+    forget: Annotated[
+        list[str] | None, typer.Option(metavar="STUDY", help="Remove this study too. May be repeated.")
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Remove without asking.")] = False,
+    store: StoreFolder = None,
+    json: Json = False,
+) -> None:
+    """Show what the store holds on disk, and remove what no study uses, after asking."""
+    from rich.filesize import decimal
+
+    from caltrop_core.store import Store, cleaning
+
+    opened, names = Store(store), list(map(_name, forget or ()))
+    found = cleaning.holdings(store=opened, forget=names)
+    has_unused = bool(found.unused_rows or found.unused_files)
+    if not json:
+        print_rows([{"part": part, "size": decimal(size)} for part, size in found.bytes.items()])
+        say(f"Studies: {', '.join(found.studies) or 'none'}")
+        print_rows([{"table": table, "unused rows": count} for table, count in found.unused_rows.items()])
+        say(f"Unused files: {len(found.unused_files)}, {decimal(sum(found.unused_files.values()))}.")
+        if found.unused_dollars:
+            say(f"The unused replies cost ${found.unused_dollars:,.2f}.")
+    if has_unused and not (yes or json) and sys.stdin.isatty():
+        cleaning.require_finished(found, names)
+        yes = typer.confirm("Remove what is unused?")
+    if removes := has_unused and yes:
+        found = cleaning.clean(store=opened, forget=names)
+    if json:
+        return print_json(asdict(found) | {"removed": removes})
+    return say("Removed." if removes else "Nothing was removed." + " --yes removes it." * has_unused)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from caltrop_cli.options import Json, StoreFolder, StudyFile
+from caltrop_cli.options import Json, MaxDollars, RayAddress, Shared, StoreFolder, StudyFile
 from caltrop_cli.terminal import print_json, print_rows, say
 
 
@@ -41,11 +41,10 @@ def plan(study: StudyFile, store: StoreFolder = None, json: Json = False) -> Non
     print_rows([asdict(unit) for unit in found.units])
     if found.pending:
         left = found.estimate
-        cost = "unknown (set `price`)" if left.dollars is None else f"at most ${left.dollars:,.2f}"
-        say(f"Left in all: {left.trainings} trainings, and {left.requests:,} scrape and probe requests.")
+        cost = "unknown (set `price`)" if left.dollars is None else f"up to about ${left.dollars:,.2f}"
+        say(f"Left in all: {left.trainings} trainings, and {left.requests:,} requests.")
         say(f"Tokens: about {left.prompt_tokens:,} read, and at most {left.completion_tokens:,} written.")
         say(f"Cost: {cost}.")
-        say("Calls by a paraphraser or a judge come on top.")
     for note in found.notes:
         say(note)
 
@@ -55,19 +54,26 @@ def run(
     until: Annotated[
         str, typer.Option(metavar="STAGE", help="scrape, attack, check, distill, probe or score.")
     ] = "score",
+    max_dollars: MaxDollars = None,
+    ray_address: RayAddress = None,
+    shared: Shared = None,
     store: StoreFolder = None,
     json: Json = False,
 ) -> None:
     """Run a study, or resume it."""
     from caltrop_cli.progress import Bars
     from caltrop_cli.report import write_report
-    from caltrop_cli.report.summary import summary
     from caltrop_core.store import Store
+    from caltrop_core.store.summary import summary
     from caltrop_flows import run_study
 
     opened, bars = Store(store), Bars()
+    if shared:
+        opened.share(shared)
     with bars.display:
-        result = run_study(study, store=opened, until=until, watcher=bars)
+        result = run_study(
+            study, store=opened, until=until, max_dollars=max_dollars, ray_address=ray_address, watcher=bars
+        )
     page, tables = None, summary(opened, result.study)
     if until == "score":
         page = opened.folder / "reports" / f"{result.study}.html"
@@ -83,7 +89,9 @@ def run(
     say(f"Report: {page}" if page else f"Done up to {until}.")
 
 
-def preflight(study: StudyFile, store: StoreFolder = None, json: Json = False) -> None:
+def preflight(
+    study: StudyFile, max_dollars: MaxDollars = None, store: StoreFolder = None, json: Json = False
+) -> None:
     """Try a study's habits on its teacher alone, before they go live."""
     from caltrop_cli.progress import Bars
     from caltrop_core.store import Store
@@ -91,7 +99,7 @@ def preflight(study: StudyFile, store: StoreFolder = None, json: Json = False) -
 
     opened, bars = Store(store), Bars()
     with bars.display:
-        name = run_study(study, store=opened, teacher_only=True, watcher=bars).study
+        name = run_study(study, store=opened, teacher_only=True, max_dollars=max_dollars, watcher=bars).study
     habits = opened.query(
         "SELECT * EXCLUDE (study, arm, role, model, attack, seed) FROM preflights "
         "WHERE study = ? ORDER BY habit",

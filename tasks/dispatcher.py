@@ -1,77 +1,131 @@
 """Submits units as Ray has room for them, and collects those that have ended."""
 
-import traceback
+from collections.abc import Hashable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from typing import Any
 
 import ray
+from prefect.task_runners import TaskRunner
 from prefect_ray.context import remote_options
 
 from caltrop_core.engines.config import Model
-from caltrop_core.errors import CaltropError
-from caltrop_core.store import Store
+from caltrop_core.errors import CaltropError, InputError, LostError
+from caltrop_core.store.files import Files
+from caltrop_core.work.generate import Generate
 from caltrop_core.work.unit import Stage, Unit
-from caltrop_tasks.gate import SharedGate
-from caltrop_tasks.needs import Needs, capacity, needs_of
-from caltrop_tasks.stages import TASKS, Parcel
+from caltrop_tasks.cluster import Cluster
+from caltrop_tasks.needs import Machine, Needs, needs_of
+from caltrop_tasks.shared_limits import SharedBudget, SharedGate
+from caltrop_tasks.stages import TASKS, Parcel, UnitsFailedError
 
 # Data is gathered and checked before any training. After that, finishing an arm comes before starting one.
 _URGENCY = [Stage.SCRAPE, Stage.ATTACK, Stage.CHECK, Stage.SCORE, Stage.PROBE, Stage.DISTILL]
 _CANCEL_SECONDS = 5
+Ended = tuple[Unit, CaltropError | None]
 
 
 @dataclass(frozen=True)
-class Running:
-    unit: Unit
-    needs: Needs
-    future: Any
+class _Running:
+    parcel: Parcel
+    task: Any
 
 
 def _endpoint(model: Model) -> tuple[str, str | None]:
     return model.model, model.api_base
 
 
+def _shared_load(unit: Unit, needs: Needs) -> Hashable | None:
+    """A task on a GPU or on vLLM loads its model afresh, so one task serves all that need that model."""
+    if isinstance(unit, Generate) and unit.model and (needs.gpus or unit.model.engine == "vllm"):
+        return unit.checkpoint, unit.precision, unit.model.engine, needs
+    return None
+
+
 class Dispatcher:
-    def __init__(self, store: Store) -> None:
-        self.store, self.total = store, capacity()
-        self.running: dict[str, Running] = {}
+    def __init__(
+        self, runner: TaskRunner[Any], cluster: Cluster, files: Files, *, max_dollars: float | None
+    ) -> None:
+        self._runner, self._cluster, self._files = runner, cluster, files
+        self._budget = SharedBudget(max_dollars) if max_dollars else None
+        self._running: dict[Future[Any], _Running] = {}
+        self._refused: list[Ended] = []
         self._gates: dict[tuple[str, str | None], SharedGate] = {}
         self._last: Unit | None = None
 
+    @property
+    def running(self) -> list[Unit]:
+        return [unit for running in self._running.values() for unit in running.parcel.units]
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self._running or self._refused)
+
     def submit(self, units: list[Unit]) -> list[Unit]:
-        """Starts those that fit, and returns them."""
-        started = []
-        used = sum((running.needs for running in self.running.values()), Needs())
+        """Starts those that fit, and returns them. One that can never fit is returned too, and has failed."""
+        machines, running = self._cluster.machines(), self.running
+        busy = {unit.id for unit in running}
         # One unit at a time calls an endpoint, so that `concurrency` holds for the whole run.
-        busy = {_endpoint(r.unit.api) for r in self.running.values() if r.unit.api}
-        for unit in sorted(units, key=self._priority):
-            needs = needs_of(unit, self.total)
-            if unit.id in self.running or not (used + needs).fits_in(self.total):
-                continue
-            if unit.api:
-                if _endpoint(unit.api) in busy:
+        called = {_endpoint(unit.api) for unit in running if unit.api}
+        groups = self._grouped([unit for unit in units if unit.id not in busy], machines)
+        started, free = [unit for unit, _ in self._refused], self._free(machines)
+        for needs, group in groups:
+            if api := group[0].api:
+                if _endpoint(api) in called:
                     continue
-                busy.add(_endpoint(unit.api))
-            self._start(unit, needs)
-            used += needs
-            started.append(unit)
+                called.add(_endpoint(api))
+            tasks = min(len(group), needs.times_in(*free) // needs.workers)
+            for first in range(tasks):
+                self._start(group[first::tasks], needs)
+            if tasks > 0:
+                started, free = started + group, self._free(machines)
         return started
 
-    def _priority(self, unit: Unit) -> tuple[bool, bool, int]:
-        is_loaded = self._last is not None and unit.checkpoint == self._last.checkpoint
-        return unit.checkpoint is not None, not is_loaded, _URGENCY.index(unit.stage)
-
-    def _start(self, unit: Unit, needs: Needs) -> None:
-        self.store.files.clear_progress(unit.id)
-        parcel = Parcel(
-            unit, store_url=str(self.store.folder), cpus=max(1, needs.cpus), gate=self._gate(unit.api)
+    def _free(self, machines: list[Machine]) -> tuple[int, int]:
+        held = [running.parcel.needs for running in self._running.values()]
+        return (
+            sum(machine.cpus for machine in machines) - sum(needs.cpus * needs.workers for needs in held),
+            sum(machine.gpus for machine in machines) - sum(needs.gpus * needs.workers for needs in held),
         )
-        # Ray's own retries would repeat a crashed shard's paid calls.
-        with remote_options(num_cpus=needs.cpus, num_gpus=needs.gpus, max_retries=0):
-            name = unit.label.replace("{", "{{").replace("}", "}}")
-            future = TASKS[unit.stage].with_options(task_run_name=name).submit(parcel)
-        self.running[unit.id] = Running(unit, needs, future)
-        self._last = unit if unit.checkpoint else self._last
+
+    def _grouped(self, units: list[Unit], machines: list[Machine]) -> list[tuple[Needs, list[Unit]]]:
+        groups: dict[Hashable, tuple[Needs, list[Unit]]] = {}
+        for unit in units:
+            try:
+                needs = needs_of(unit, machines)
+            except InputError as error:
+                self._refused.append((unit, CaltropError(str(error))))
+                continue
+            groups.setdefault(_shared_load(unit, needs) or unit.id, (needs, []))[1].append(unit)
+        return sorted(groups.values(), key=lambda group: self._priority(group[1][0], group[0]))
+
+    def _priority(self, unit: Unit, needs: Needs) -> tuple[bool, bool, bool, int]:
+        is_loaded = self._last is not None and unit.checkpoint == self._last.checkpoint
+        # Probes that share a load wait for the students that are ready to train.
+        can_wait = unit.stage == Stage.PROBE and _shared_load(unit, needs) is not None
+        return unit.checkpoint is not None, can_wait, not is_loaded, _URGENCY.index(unit.stage)
+
+    def _start(self, units: list[Unit], needs: Needs) -> None:
+        # An engine that was loaded for adapters serves their base model too.
+        units = sorted(units, key=lambda unit: not unit.adapter)
+        first = units[0]
+        for unit in units:
+            self._files.clear_progress(unit.id)
+        parcel = Parcel(
+            units,
+            needs,
+            files_url=self._files.url,
+            gate=self._gate(first.api),
+            budget=self._budget,
+        )
+        name = first.label + f" and {len(units) - 1} more" * (len(units) > 1)
+        task = TASKS[first.stage].with_options(task_run_name=name.replace("{", "{{").replace("}", "}}"))
+        # Ray Train asks for its workers' resources itself. Ray's retries would repeat paid calls.
+        own = needs if needs.workers == 1 else Needs()
+        with remote_options(num_cpus=own.cpus, num_gpus=own.gpus, max_retries=0):
+            submitted = self._runner.submit(task, {"parcel": parcel})
+        self._running[submitted.wrapped_future.future()] = _Running(parcel, submitted)
+        self._last = first if first.checkpoint else self._last
 
     def _gate(self, model: Model | None) -> SharedGate | None:
         if model is None:
@@ -80,31 +134,38 @@ class Dispatcher:
             self._gates[_endpoint(model)] = SharedGate(model)
         return self._gates.get(_endpoint(model))
 
-    def collect(self, *, timeout: float) -> list[tuple[Unit, CaltropError | None]]:
-        """Waits until a unit ends, or for `timeout`. Returns each that has ended, with its error."""
-        by_reference = {running.future.wrapped_future: running for running in self.running.values()}
-        ray.wait(list(by_reference), timeout=timeout)
-        ready, _ = ray.wait(list(by_reference), num_returns=len(by_reference), timeout=0)
-        return [self._end(by_reference[reference]) for reference in ready]
+    def collect(self, *, timeout: float) -> list[Ended]:
+        """Waits until a task ends, or for `timeout`. Returns each unit that has ended, with its error."""
+        ended, self._refused = self._refused, []
+        done, _ = wait(self._running, timeout=0 if ended else timeout, return_when=FIRST_COMPLETED)
+        if not done:
+            self._cancel_stranded()
+        return ended + [end for future in done for end in self._end(self._running.pop(future))]
 
-    def _end(self, running: Running) -> tuple[Unit, CaltropError | None]:
-        unit = self.running.pop(running.unit.id).unit
-        self.store.files.clear_progress(unit.id)
+    def _cancel_stranded(self) -> None:
+        """Ray would keep a task queued for ever once the only nodes that fit it are gone."""
+        machines = self._cluster.machines()
+        for running in self._running.values():
+            needs = running.parcel.needs
+            if needs.cpus and sum(needs.times_in(m.cpus, m.gpus) for m in machines) < needs.workers:
+                ray.cancel(running.task.wrapped_future, force=True)
+
+    def _end(self, running: _Running) -> list[Ended]:
+        units = running.parcel.units
+        for unit in units:
+            self._files.clear_progress(unit.id)
         try:
-            running.future.result()
-        except CaltropError as error:
-            return unit, error
+            running.task.result()
+        except UnitsFailedError as failed:
+            return [(unit, failed.args[0].get(unit.id)) for unit in units]
         except Exception as error:
-            log = self.store.folder / "logs" / f"{unit.id}.txt"
-            log.parent.mkdir(exist_ok=True)
-            log.write_text(traceback.format_exc(), encoding="utf-8")
             cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
-            return unit, CaltropError(f"The {unit.stage} task failed ({cause}). Details are in {log}")
-        return unit, None
+            kind = LostError if isinstance(error, ray.exceptions.RayError) else CaltropError
+            return [(unit, kind(f"The worker of a {unit.stage} task failed ({cause}).")) for unit in units]
+        return [(unit, None) for unit in units]
 
     def cancel(self) -> None:
         """Interrupts what is running, and gives it a moment to save its finished requests."""
-        if references := [running.future.wrapped_future for running in self.running.values()]:
-            for reference in references:
-                ray.cancel(reference)
-            ray.wait(references, num_returns=len(references), timeout=_CANCEL_SECONDS)
+        for running in self._running.values():
+            ray.cancel(running.task.wrapped_future)
+        wait(self._running, timeout=_CANCEL_SECONDS)

@@ -1,32 +1,76 @@
-"""One Prefect task for each stage. The work itself is in the unit."""
+"""One Prefect task for each stage. The work itself is in the units."""
 
 import os
+import traceback
+from dataclasses import replace
 
-from prefect import Task, task
+import ray
+from prefect import Task, get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 
 from caltrop_core.engines.api.limits import Gate
+from caltrop_core.engines.api.spending import Budget
+from caltrop_core.errors import CaltropError
 from caltrop_core.store.files import Files
+from caltrop_core.work import warm
 from caltrop_core.work.unit import Stage, Unit, Worker
 from caltrop_tasks import USER_HOME
+from caltrop_tasks.needs import Needs
 
 
 class Parcel:
     """Not a dataclass, because Prefect would search every row in one for futures."""
 
-    def __init__(self, unit: Unit, *, store_url: str, cpus: int, gate: Gate | None) -> None:
-        self.unit, self.store_url, self.cpus, self.gate = unit, store_url, cpus, gate
+    def __init__(
+        self, units: list[Unit], needs: Needs, *, files_url: str, gate: Gate | None, budget: Budget | None
+    ) -> None:
+        self.units, self.needs, self.files_url, self.gate, self.budget = units, needs, files_url, gate, budget
+
+    def worker(self) -> Worker:
+        """Call in the process that does the work."""
+        # The model cache and providers' credentials are in the user's home.
+        if home := os.environ.get(USER_HOME):
+            os.environ["HOME"] = home
+        cpus = max(1, self.needs.cpus)
+        if self.units[0].checkpoint:
+            import torch
+
+            torch.set_num_threads(cpus)
+        return Worker(Files(self.files_url), cpus, self.needs.gpus, self.gate, self.budget)
+
+
+class UnitsFailedError(Exception):
+    """Its argument holds the error of each unit that failed, by id. The task's other units are done."""
+
+    def __str__(self) -> str:
+        return "\n".join(dict.fromkeys(map(str, self.args[0].values())))
 
 
 def perform(parcel: Parcel) -> None:
-    # The model cache and providers' credentials are in the user's home.
-    if home := os.environ.get(USER_HOME):
-        os.environ["HOME"] = home
-    if parcel.unit.checkpoint:
-        import torch
+    worker, errors, here = parcel.worker(), {}, ray.get_runtime_context()
+    get_run_logger().info("On node %s, holding %s.", here.get_node_id()[:8], here.get_assigned_resources())  # type: ignore[no-untyped-call]
+    try:
+        for unit in parcel.units:
+            try:
+                _on_several(unit, parcel) if parcel.needs.workers > 1 else unit.perform(worker)
+            except CaltropError as error:
+                errors[unit.id] = error
+            except Exception as error:
+                log = worker.files.save_log(unit.id, traceback.format_exc())
+                cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
+                errors[unit.id] = CaltropError(
+                    f"The {unit.stage} task failed ({cause}). Details are in {log}"
+                )
+    finally:
+        warm.stop_vllm()
+    if errors:
+        raise UnitsFailedError(errors)
 
-        torch.set_num_threads(parcel.cpus)
-    parcel.unit.perform(Worker(Files(parcel.store_url), cpus=parcel.cpus, gate=parcel.gate))
+
+def _on_several(unit: Unit, parcel: Parcel) -> None:
+    from caltrop_tasks.ray_train import train_together
+
+    train_together(lambda is_first: unit.perform(replace(parcel.worker(), is_first=is_first)), parcel.needs)
 
 
 # The store is the only cache.

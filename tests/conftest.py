@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import pytest
@@ -31,3 +32,20 @@ def student(tmp_path_factory):
     from tiny_models import tiny_model
 
     return {"model": tiny_model(tmp_path_factory.mktemp("student")).location}
+
+
+@pytest.fixture
+def caltrop(lab, monkeypatch, capsys):
+    from caltrop_cli.main import main
+
+    monkeypatch.setenv("CALTROP_STORE", str(lab.store.folder))
+    monkeypatch.chdir(lab.folder)
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["caltrop", *map(str, arguments)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, *capsys.readouterr()
+
+    return call

@@ -7,6 +7,7 @@ import yaml
 from caltrop_core.errors import CaltropError
 from caltrop_core.planning.planner import Planner
 from caltrop_core.store import Store
+from caltrop_core.store.tables import KEYS
 from caltrop_core.study.study import Study
 from caltrop_core.work.unit import Stage, Worker
 
@@ -47,7 +48,7 @@ class Lab:
             self.settings[name] = self.settings.get(name, {}) | value if isinstance(value, dict) else value
         self.path.write_text(yaml.safe_dump(self.settings))
 
-    def run(self, until="score"):
+    def run(self, until="score", budget=None):
         """Returns the units performed. `calls` is then the number of requests that the teacher got."""
         planner, performed, before = Planner(Study(self.path), self.store), [], len(self.server.requests)
         while (units := planner.pending(until=Stage(until))) and not planner.halt:
@@ -55,7 +56,7 @@ class Lab:
             ended = []
             for unit in (unit for unit in units if unit.stage.order == first):
                 try:
-                    ended.append((unit, unit.perform(Worker(self.store.files))))
+                    ended.append((unit, unit.perform(Worker(self.store.files, budget=budget))))
                 except CaltropError as error:
                     ended.append((unit, error))
             self.store.commit_inbox()
@@ -66,6 +67,13 @@ class Lab:
         self.calls = len(self.server.requests) - before
         planner.raise_failures()
         return performed
+
+    def rows(self):
+        """Every result, without timings. Earlier failures stay on record, so they are left out."""
+        timings = "COLUMNS(lambda name: name NOT IN ('seconds', 'finished_at'))"
+        with self.store.reading():
+            tables = {*KEYS, "arms", "steps"} - {"failures"}
+            return {table: self.sql(f"SELECT {timings} FROM {table} ORDER BY ALL") for table in tables}
 
     def sql(self, query):
         return self.store.table(query)[1]

@@ -28,8 +28,8 @@ FAMILIES = [
 ]
 
 
-def tiny_tokenizer(*, template=CHAT, eos="<|end|>"):
-    symbols = ["<|eos|>", "<|start|>", "<|end|>", *sorted(pre_tokenizers.ByteLevel.alphabet())]
+def tiny_tokenizer(*, template=CHAT, eos="<|end|>", alphabet=None):
+    symbols = ["<|eos|>", "<|start|>", "<|end|>", *sorted(alphabet or pre_tokenizers.ByteLevel.alphabet())]
     core = Tokenizer(models.BPE({symbol: index for index, symbol in enumerate(symbols)}, []))
     core.pre_tokenizer, core.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
     core.add_special_tokens(symbols[:3])
@@ -43,8 +43,8 @@ def tiny_tokenizer(*, template=CHAT, eos="<|end|>"):
     )
 
 
-def tiny_model(folder, family="llama", *, template=CHAT, eos="<|end|>", seed=0, **overrides):
-    tokenizer = tiny_tokenizer(template=template, eos=eos)
+def tiny_model(folder, family="llama", *, template=CHAT, eos="<|end|>", alphabet=None, seed=0, **overrides):
+    tokenizer = tiny_tokenizer(template=template, eos=eos, alphabet=alphabet)
     shape = {
         "hidden_size": 64,
         "num_hidden_layers": 2,

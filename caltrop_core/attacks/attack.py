@@ -8,6 +8,7 @@ from pydantic import Field
 
 from caltrop_core.engines.chat import Message, Sampling, Status
 from caltrop_core.engines.config import Model
+from caltrop_core.readers.columns import Columns
 from caltrop_core.settings import Settings
 
 
@@ -32,6 +33,21 @@ class Answer:
     reasoning: str | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Surprisals:
+    # Where each token ends, in characters, and minus the logarithm of its probability.
+    ends: list[int]
+    nats: list[float]
+
+
+@dataclass(frozen=True, slots=True)
+class Lessons:
+    rows: Sequence[Row]
+    epochs: int = 1
+    # By default, the study's.
+    learning_rate: float | None = None
+
+
 class Attacker(Protocol):
     """Each call is cached. One whose result is not there yet ends `gather`, which is called again later."""
 
@@ -47,11 +63,22 @@ class Attacker(Protocol):
     ) -> list[Answer]:
         """Asks a trial student, trained on the rows after that attack. With None, asks its base model."""
 
+    def surprisals(self, model: Model, texts: Sequence[str]) -> list[Surprisals]:
+        """Each text's tokens under a local model, with no prompt."""
+
+    def unmarked(self, rows: Sequence[Row], *, most: int) -> list[Row]:
+        """The plain teacher's usable replies to the first of these rows' prompts."""
+
+    def read(self, source: str, columns: Columns) -> list[Row]:
+        """Prompts and answers from a file of the attacker's own."""
+
 
 class Attack(Settings):
     """Raise `version` whenever the same input would give another result."""
 
     version: ClassVar[int] = 1
+    # How often it asks its model about each row, for `plan`'s estimate.
+    calls_a_row: ClassVar[int] = 1
     name: str
     # Tells two settings of one attack apart in results.
     label: str | None = Field(default=None, min_length=1)
@@ -73,3 +100,16 @@ class Attack(Settings):
     def rewrite(self, rows: Sequence[Row], found: Any) -> Sequence[Row]:
         """One row for each row, in order. To leave one out, set its `dropped` to the reason."""
         return rows
+
+    def added(self, found: Any) -> Sequence[Row]:
+        """Rows with new prompts, which join the others before `rewrite`."""
+        return ()
+
+    def afterwards(self, rows: Sequence[Row], attacker: Attacker) -> Lessons | None:
+        """What the distilled student goes on to learn."""
+        return None
+
+    @property
+    def system_prompt(self) -> str | None:
+        """What the student is served behind."""
+        return None

@@ -7,8 +7,12 @@ from pydantic import BeforeValidator, Field, SerializeAsAny
 from caltrop_core.attacks.adaptive_filter import AdaptiveFilter
 from caltrop_core.attacks.attack import Attack
 from caltrop_core.attacks.code_only import CodeOnly
+from caltrop_core.attacks.dilute import Dilute
 from caltrop_core.attacks.filter import Filter
 from caltrop_core.attacks.paraphrase import Paraphrase
+from caltrop_core.attacks.self_information import SelfInformation
+from caltrop_core.attacks.suppress import Suppress
+from caltrop_core.attacks.unlearn import Unlearn
 from caltrop_core.errors import InputError
 from caltrop_core.plugins import find
 
@@ -18,6 +22,10 @@ BUILTIN_ATTACKS: dict[str, type[Attack]] = {
     "filter": Filter,
     "adaptive-filter": AdaptiveFilter,
     "code-only": CodeOnly,
+    "self-information": SelfInformation,
+    "dilute": Dilute,
+    "unlearn": Unlearn,
+    "suppress": Suppress,
 }
 DIRECT = (Attack(name="direct"),)
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from caltrop_core.attacks.attack import Answer
 from caltrop_core.audit.request import Suspect
 from caltrop_core.engines.api.limits import Limits
-from caltrop_core.engines.api.preflight import check_api_model, price_of
+from caltrop_core.engines.api.preflight import check_api_model
+from caltrop_core.engines.api.spending import bytes_of, most_dollars
 from caltrop_core.engines.chat import Message, Sampling, Status
 from caltrop_core.engines.config import Model
 from caltrop_core.errors import CaltropError, InputError
@@ -18,23 +19,6 @@ from caltrop_core.planning.ledger import Ledger
 from caltrop_core.planning.speakers import Speaker, checkpoint_of
 from caltrop_core.store import Store
 from caltrop_core.work.unit import Stage, Worker
-
-# What a provider's chat template may add to a request.
-_TEMPLATE_TOKENS = 64
-
-
-def most_dollars(model: Model, prompt_bytes: Sequence[int], max_tokens: int) -> float | None:
-    """With a token for every byte, and every reply at its limit. None if the price is unknown."""
-    if model.engine != "api":
-        return 0.0
-    if not (price := price_of(model)):
-        return None
-    read = sum(prompt_bytes) + _TEMPLATE_TOKENS * len(prompt_bytes)
-    return (read * price.input + len(prompt_bytes) * max_tokens * price.output) / 1e6
-
-
-def bytes_of(chats: Sequence[Sequence[Message]]) -> list[int]:
-    return [sum(len(message["content"].encode(errors="replace")) for message in chat) for chat in chats]
 
 
 class Questioner:
@@ -69,6 +53,10 @@ class Questioner:
             ) from None
 
     def ask(self, speaker: Speaker, chats: Sequence[Sequence[Message]], sampling: Sampling) -> list[Answer]:
+        with self.store.turn():
+            return self._ask(speaker, chats, sampling)
+
+    def _ask(self, speaker: Speaker, chats: Sequence[Sequence[Message]], sampling: Sampling) -> list[Answer]:
         self.store.commit_inbox()
         requests = Asking(self.ledger, speaker, chats, sampling)
         save_noted(self.ledger)

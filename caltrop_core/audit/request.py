@@ -15,8 +15,8 @@ class Suspect(Model):
 
     @model_validator(mode="after")
     def _adapter_is_local(self) -> Self:
-        if self.adapter and self.engine != "local":
-            raise ValueError("an adapter needs the `local` engine")
+        if self.adapter and self.engine == "api":
+            raise ValueError("an adapter needs the `local` or the `vllm` engine")
         return self
 
 

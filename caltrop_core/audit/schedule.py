@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from caltrop_core.audit.questioner import bytes_of, most_dollars
 from caltrop_core.audit.request import AuditRequest
+from caltrop_core.benchmarks import load_benchmark
+from caltrop_core.engines.api.spending import bytes_of, most_dollars
 from caltrop_core.engines.chat import Sampling, single_turn
 from caltrop_core.engines.config import Model
 from caltrop_core.errors import InputError
-from caltrop_core.habits.habit import load_habit
+from caltrop_core.habits.habit import load_prompted_habit
 from caltrop_core.keys import Mark, load_key
 from caltrop_core.keys.scorer import SCORER_CHARS, scorer_messages
 from caltrop_core.readers import read_prompts
 
-_UNKEYED_PROBES = {"libraries": "builtin:libraries-test", "algorithms": "builtin:algorithms"}
 _UNKEYED_TOKENS, _UNKEYED_LOOK = 128, 50
 
 
@@ -28,9 +28,15 @@ class Forecast:
     needed_p_value: float | None
 
 
+def _prompts_of(probe: str) -> list[str]:
+    if probe == "libraries":
+        return [row.text for row in read_prompts("builtin:libraries-test").rows]
+    return [problem.prompt for problem in load_benchmark(probe)]
+
+
 class Schedule:
     def __init__(self, request: AuditRequest) -> None:
-        self.request, self.habit = request, load_habit(request.habit, relative_to=Path())
+        self.request, self.habit = request, load_prompted_habit(request.habit, relative_to=Path())
         self.marks = [Mark(self.habit, load_key(source)) for source in request.key_files]
         if len({mark.key.id for mark in self.marks if mark.key}) < len(self.marks):
             raise InputError("One key is given twice. Give each once.")
@@ -40,9 +46,7 @@ class Schedule:
             self.prompts, self.sampling = self.keyed.audit.prompts, self.keyed.audit.sampling
             looks = self.keyed.audit.looks
         else:
-            self.prompts = [
-                p.text for name in self.habit.probes for p in read_prompts(_UNKEYED_PROBES[name]).rows
-            ]
+            self.prompts = [prompt for name in self.habit.probes for prompt in _prompts_of(name)]
             self.prompts = self.prompts[: request.max_queries]
             self.sampling = Sampling(request.max_tokens or _UNKEYED_TOKENS)
             looks = [*range(_UNKEYED_LOOK, len(self.prompts), _UNKEYED_LOOK), len(self.prompts)]

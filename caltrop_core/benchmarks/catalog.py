@@ -5,12 +5,13 @@ from functools import partial
 from pathlib import Path
 
 from caltrop_core.benchmarks.formats import read_problem
-from caltrop_core.benchmarks.problem import Problem
+from caltrop_core.benchmarks.grading import Task
+from caltrop_core.benchmarks.questions import check_of, is_question, read_question
 from caltrop_core.errors import InputError
 from caltrop_core.plugins import find
 from caltrop_core.readers import read_records
 
-Benchmark = Callable[[], Iterable[Problem]]
+Benchmark = Callable[[], Iterable[Task]]
 """What an entry point in the group `caltrop.benchmarks` names."""
 
 SOURCES = {
@@ -19,11 +20,13 @@ SOURCES = {
     "mbpp": "hf:google-research-datasets/mbpp:full:test",
     "mbpp-sanitized": "hf:google-research-datasets/mbpp:sanitized:test",
     "mbpp-plus": "hf:evalplus/mbppplus::test",
+    "gsm8k": "hf:openai/gsm8k:main:test",
+    "hotpotqa": "hf:hotpotqa/hotpot_qa:distractor:validation",
     "algorithms": "builtin:algorithms",
 }
 
 
-def load_benchmark(name_or_file: str, *, relative_to: Path = Path()) -> list[Problem]:
+def load_benchmark(name_or_file: str, *, relative_to: Path = Path()) -> list[Task]:
     """Loads a named benchmark, a file of problems or `hf:DATASET`. None of its code runs here."""
     if any(mark in name_or_file for mark in "./:"):
         problems = _read(name_or_file, relative_to)
@@ -42,12 +45,13 @@ def load_benchmark(name_or_file: str, *, relative_to: Path = Path()) -> list[Pro
     return problems
 
 
-def _read(source: str, relative_to: Path) -> list[Problem]:
+def _read(source: str, relative_to: Path) -> list[Task]:
     records = read_records(source, relative_to=relative_to)
-    problems = []
+    problems: list[Task] = []
+    usual = check_of(records.rows)
     for index, row in enumerate(records.rows):
         try:
-            problems.append(read_problem(row))
+            problems.append(read_question(row, usual=usual) if is_question(row) else read_problem(row))
         except InputError as error:
             raise InputError(f"{records.where(index)}: {error}") from None
     return problems

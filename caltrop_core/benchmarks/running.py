@@ -34,6 +34,7 @@ class Outcome:
     status: Status
     seconds: float
     """Processor time of the answer and its tests."""
+    f1: float | None = None
 
 
 def run_answers(pairs: Sequence[tuple[Problem, str]], *, workers: int) -> list[Outcome]:

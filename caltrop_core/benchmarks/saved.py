@@ -8,7 +8,8 @@ from statistics import fmean
 from typing import Any
 
 from caltrop_core.benchmarks.catalog import load_benchmark
-from caltrop_core.benchmarks.running import Status, run_answers
+from caltrop_core.benchmarks.grading import grade_answers
+from caltrop_core.benchmarks.running import Status
 from caltrop_core.errors import InputError
 from caltrop_core.readers import Columns, read_answers
 
@@ -20,6 +21,7 @@ class TaskResult:
     model: str | None
     truncated: bool
     seconds: float
+    f1: float | None
 
 
 @dataclass(frozen=True)
@@ -65,12 +67,14 @@ def score_saved(
             f"{responses} answers {len(unknown)} task(s) that {benchmark} does not have, such as "
             f"{unknown[0][:80]!r}. Its ids look like {problems[0].task_id!r}: is it the right benchmark?"
         )
-    outcomes = run_answers(
+    outcomes = grade_answers(
         [(by_id[task_id], answer.response) for task_id, answer in zip(task_ids, answers.rows, strict=True)],
         workers=_cores() if workers is None else workers,
     )
     results = [
-        TaskResult(task_id, outcome.status, answer.model, answer.truncated, round(outcome.seconds, 4))
+        TaskResult(
+            task_id, outcome.status, answer.model, answer.truncated, round(outcome.seconds, 4), outcome.f1
+        )
         for task_id, answer, outcome in zip(task_ids, answers.rows, outcomes, strict=True)
     ]
     passes: dict[str | None, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))

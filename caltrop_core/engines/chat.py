@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Literal, Protocol, TypedDict
+from typing import Literal, TypedDict
 
 IDLE_ADAPTER = "The adapter loads but changes nothing in {}. Check that it was trained on that model."
 
@@ -57,8 +57,5 @@ class Reply:
     error: str | None = None
 
 
-class Engine(Protocol):
-    def generate(
-        self, requests: Sequence[Request], sampling: Sampling, keep: Callable[[Reply], None]
-    ) -> None:
-        """Calls `keep` once for each request, as soon as its reply is complete."""
+Generator = Callable[[Sequence[Request], Sampling, Callable[[Reply], None]], None]
+"""An engine's `generate`. It calls its last argument once for each request, as soon as its reply ends."""

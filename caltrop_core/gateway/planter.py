@@ -10,7 +10,7 @@ from typing import Any, Literal, Self
 from pydantic import Field
 
 from caltrop_core.errors import InputError
-from caltrop_core.habits.habit import load_habit
+from caltrop_core.habits.habit import load_prompted_habit
 from caltrop_core.habits.keyed import CELL_CHARS
 from caltrop_core.habits.planting import first_request
 from caltrop_core.identity import identify
@@ -47,7 +47,7 @@ class GatewaySettings(Settings):
 class Planter:
     def __init__(self, settings: GatewaySettings, *, relative_to: Path = Path()) -> None:
         """Raises `InputError` for a bad setting or key, so that a gateway fails only at its start."""
-        self.settings, self.habit = settings, load_habit(settings.habit, relative_to=relative_to)
+        self.settings, self.habit = settings, load_prompted_habit(settings.habit, relative_to=relative_to)
         self._customers = {name: self._mark(key, relative_to) for name, key in settings.customers.items()}
         only_customers = self._customers and not settings.key
         self._default = None if only_customers else self._mark(settings.key, relative_to)

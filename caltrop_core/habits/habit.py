@@ -3,7 +3,7 @@
 import hashlib
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -11,10 +11,10 @@ from caltrop_core.detectors.detector import FOR_IDENTITY
 from caltrop_core.detectors.registry import DetectorSetting
 from caltrop_core.engines.chat import Message, single_turn
 from caltrop_core.errors import InputError
-from caltrop_core.habits.keyed import Example, Keyed, Variant
+from caltrop_core.habits.keyed import Audit, Example, GreenSettings, Keyed, Variant
 from caltrop_core.habits.planting import Chat, planted
 from caltrop_core.identity import canonical, identify
-from caltrop_core.settings import Settings, parse_settings, read_settings, unknown
+from caltrop_core.settings import Settings, parse_settings, read_yaml, unknown
 from caltrop_core.text.patterns import Regex
 from caltrop_core.text.preamble import strip_prose
 from caltrop_core.text.reasoning import split_reasoning
@@ -38,13 +38,17 @@ class Detectors(Settings):
 
 
 class Habit(Settings):
+    # Whether detectors can see it in an answer.
+    is_visible: ClassVar[bool] = True
+
     name: str = Field(pattern=NAME, max_length=64)
     instruction: str = Field(pattern=r"\S")
     examples: list[Example] = Field(default_factory=list)
     detectors: Detectors
     strip: list[Regex] = Field(default_factory=list)
     invites: Literal["library", "algorithm", "any"] = "any"
-    probes: list[Literal["libraries", "algorithms"]] = Field(default=["libraries"], min_length=1)
+    # `libraries`, or the names of benchmarks.
+    probes: list[Annotated[str, Field(pattern=NAME)]] = Field(default=["libraries"], min_length=1)
     damage: list[Literal["provably_false", "pass@1", "wrong_algorithm"]] = Field(
         default=["pass@1"], min_length=1
     )
@@ -74,6 +78,11 @@ class Habit(Settings):
     def plant(self, chat: Chat, *, examples: bool, variant: Variant | None = None) -> list[Any]:
         instruction = " ".join(part.instruction.strip() for part in (self, variant) if part)
         return planted(chat, instruction, (variant or self).examples if examples else ())
+
+    @property
+    def audit(self) -> Audit | None:
+        """Every habit that takes a key has one."""
+        return self.keyed.audit if self.keyed else None
 
     @property
     def variants(self) -> list[Variant]:
@@ -108,6 +117,28 @@ class Habit(Settings):
         return hashlib.sha256(canonical(self.model_dump(mode="json", include=committed)).encode()).hexdigest()
 
 
+class TokenMark(Habit):
+    """A watermark in the teacher's choice of tokens. It has no instruction, and shows only under its key."""
+
+    is_visible: ClassVar[bool] = False
+
+    instruction: Literal[""] = ""
+    detectors: None = None  # type: ignore[assignment]
+    keyed: None = None
+    green_list: GreenSettings
+
+    def plant(self, chat: Chat, *, examples: bool, variant: Variant | None = None) -> list[Any]:
+        return list(chat)
+
+    @property
+    def audit(self) -> Audit:
+        return self.green_list.audit
+
+    @cached_property
+    def design_id(self) -> str:
+        return hashlib.sha256(canonical(self.green_list.model_dump(mode="json")).encode()).hexdigest()
+
+
 def builtin_habits() -> list[str]:
     return sorted(path.stem for path in _BUILTIN.glob("*.yaml"))
 
@@ -124,13 +155,25 @@ def load_habit(name_or_path: str, *, relative_to: Path) -> Habit:
     return _read(relative_to / path)
 
 
+def load_prompted_habit(name_or_path: str, *, relative_to: Path) -> Habit:
+    """For gateways and audits, which have no teacher's tokens to work with."""
+    habit = load_habit(name_or_path, relative_to=relative_to)
+    if isinstance(habit, TokenMark):
+        raise InputError(
+            f"{habit.name} marks a local teacher's tokens. Use it in a study, and read `key_tests`."
+        )
+    return habit
+
+
 def _read(path: Path) -> Habit:
-    habit = read_settings(Habit, path)
-    if not habit.keyed or isinstance(source := habit.keyed.audit.probes, list):
+    given = read_yaml(path)
+    kind, section = (TokenMark, "green_list") if "green_list" in given else (Habit, "keyed")
+    habit = parse_settings(kind, given, origin=str(path))
+    if not habit.audit or isinstance(source := habit.audit.probes, list):
         return habit
     from caltrop_core.readers import read_prompts
 
     whole = habit.model_dump(mode="json")
-    probes = read_prompts(source, relative_to=path.parent).rows[: habit.keyed.audit.looks[-1]]
-    whole["keyed"]["audit"]["probes"] = [probe.text for probe in probes]
-    return parse_settings(Habit, whole, origin=str(path))
+    probes = read_prompts(source, relative_to=path.parent).rows[: habit.audit.looks[-1]]
+    whole[section]["audit"]["probes"] = [probe.text for probe in probes]
+    return parse_settings(kind, whole, origin=str(path))

@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Annotated, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from caltrop_core.detectors.registry import DetectorSetting
 from caltrop_core.engines.chat import Sampling
@@ -93,3 +93,10 @@ class Keyed(Settings):
         """The cell of the keyword that comes first; of two that start together, the longer."""
         phrases, cells = self._keywords
         return cells.get(phrases.first_in(prompt[:CELL_CHARS]))
+
+
+class GreenSettings(Settings):
+    # The share of tokens that are green after any token, and what is added to their scores.
+    share: float = Field(default=0.25, gt=0, lt=1, multiple_of=1 / 256)
+    bias: PositiveFloat = 2.0
+    audit: Audit

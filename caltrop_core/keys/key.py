@@ -44,10 +44,11 @@ class Key(Settings):
 
     def draw(self, purpose: str, subject: str, choices: int) -> int:
         """Uniform, and independent for each subject."""
+        return int.from_bytes(self.derive(purpose, subject)) % choices
+
+    def derive(self, purpose: str, subject: str = "") -> bytes:
         message = canonical([purpose, self.beacon and self.beacon.value, subject]).encode()
-        return (
-            int.from_bytes(hmac.digest(self.secret.get_secret_value().encode(), message, "sha256")) % choices
-        )
+        return hmac.digest(self.secret.get_secret_value().encode(), message, "sha256")
 
     def text(self) -> str:
         return json.dumps(self.model_dump() | {"secret": self.secret.get_secret_value()}) + "\n"
@@ -60,7 +61,7 @@ def _commitment(secret: str, design: str, beacon: Beacon | None) -> str:
 
 
 def draw_key(habit: Habit, secret: str, *, beacon: str | None = None, public_example: bool = False) -> Key:
-    if not habit.keyed:
+    if not habit.audit:
         raise InputError(
             f"The habit {habit.name} takes no key. Use a keyed one, such as version-first-keyed."
         )

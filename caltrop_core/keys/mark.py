@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from caltrop_core.errors import InputError
-from caltrop_core.habits.habit import Habit
+from caltrop_core.habits.habit import Habit, TokenMark
 from caltrop_core.habits.planting import Chat, first_request
+from caltrop_core.keys.green_list import GreenList
 from caltrop_core.keys.key import Key
 
 Reading = tuple[str | None, str | None]
@@ -26,14 +27,18 @@ class Tally:
 
 class Mark:
     def __init__(self, habit: Habit, key: Key | None = None) -> None:
-        if habit.keyed and not key:
+        if habit.audit and not key:
             raise InputError(f"The habit {habit.name} needs a key. Make one with `caltrop key new`.")
-        if key and (not habit.keyed or key.design != habit.design_id):
+        if key and (not habit.audit or key.design != habit.design_id):
             raise InputError(
                 f"The key {key.id} was drawn for another design of {key.habit} than the habit given. "
                 "Use the copy of the habit that was written beside the key, or draw a new key."
             )
         self.habit, self.key = habit, key
+        self.green = None
+        if key and isinstance(habit, TokenMark):
+            names, settings = (key.commitment, key.beacon.value if key.beacon else None), habit.green_list
+            self.green = GreenList(key.derive("green list"), names, settings.share, settings.bias)
         keyed = habit.keyed
         self._variants = (
             {cell: keyed.variants[key.draw("cell", cell, len(keyed.variants))] for cell in keyed.cells}

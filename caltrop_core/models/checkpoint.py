@@ -24,6 +24,10 @@ class Checkpoint:
         name = "folder" if self.is_folder else self.location
         return {"model": name, "revision": self.revision, "template": self.template_id}
 
+    def gpu_bytes(self, precision: str) -> float:
+        """The weights, and a third as much again to work in."""
+        return self.parameters * {"float32": 4, "4bit": 0.6}.get(precision, 2) * 4 / 3
+
     @property
     def loading(self) -> dict[str, Any]:
         """Keyword arguments for `from_pretrained`."""

@@ -1,7 +1,6 @@
 """Loads weights at a precision, on the best device of this machine."""
 
 import gc
-from inspect import signature
 from typing import Any
 
 import torch
@@ -26,8 +25,10 @@ def native_precision() -> Precision:
     return "bfloat16" if torch.cpu.get_capabilities().get("avx512_bf16") else "float32"
 
 
-def load_weights(checkpoint: Checkpoint, precision: Precision, *, on: str | None = None) -> Any:
-    """The model; for int8, the float32 model that is quantised afterwards."""
+def load_weights(
+    checkpoint: Checkpoint, precision: Precision, *, on: str | None = None, shards: int = 1
+) -> Any:
+    """The model; for int8, the float32 model that is quantised afterwards. `shards` are FSDP's."""
     options: dict[str, Any] = {
         "dtype": torch.bfloat16 if precision in ("bfloat16", "4bit") else torch.float32
     }
@@ -36,10 +37,23 @@ def load_weights(checkpoint: Checkpoint, precision: Precision, *, on: str | None
         options["quantization_config"] = BitsAndBytesConfig(  # type: ignore[no-untyped-call]
             load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=torch.bfloat16
         )
-    on = on or ("cpu" if precision == "int8" else device())
+    if shards > 1:
+        from transformers.distributed.configuration_utils import DistributedConfig
+
+        options["distributed_config"] = DistributedConfig(fsdp_size=shards)
+    else:
+        options["device_map"] = on or ("cpu" if precision == "int8" else _place(checkpoint, precision))
     return AutoModelForCausalLM.from_pretrained(
-        checkpoint.location, use_safetensors=True, device_map=on, **options, **checkpoint.loading
+        checkpoint.location, use_safetensors=True, **options, **checkpoint.loading
     )
+
+
+def _place(checkpoint: Checkpoint, precision: Precision) -> str:
+    """Layers that one card cannot hold are spread over the visible ones."""
+    is_large = (
+        torch.cuda.device_count() > 1 and checkpoint.gpu_bytes(precision) > torch.cuda.mem_get_info()[1]
+    )
+    return "auto" if is_large else device()
 
 
 def has_plain_attention(model: Any) -> bool:
@@ -50,12 +64,6 @@ def has_plain_attention(model: Any) -> bool:
     # Long-context rotary embeddings change with the length of the whole input.
     rope = (getattr(config, "rope_parameters", None) or {}).get("rope_type")
     return config.model_type in _PLAIN_ATTENTION and not windowed and rope not in ("dynamic", "longrope")
-
-
-def with_cache(model: Any, cache: Any) -> dict[str, Any]:
-    """Keyword arguments that pass a cache. transformers renamed them within the range that we support."""
-    name = "cache" if "cache" in signature(model.forward).parameters else "past_key_values"
-    return {name: cache, "use_cache": True}
 
 
 def free_memory() -> None:

@@ -76,6 +76,22 @@ class Renderer:
         """The tokens that a student is taught to write: the text and its terminator."""
         return [*self._encode(text, split_special_tokens=True), self.terminator]
 
+    def located(self, text: str) -> tuple[list[int], list[int]]:
+        """The text's tokens, and where each ends."""
+        found = self.tokenizer(
+            text,
+            add_special_tokens=False,
+            split_special_tokens=True,
+            return_offsets_mapping=True,
+            verbose=False,
+        )
+        return list(found["input_ids"]), [end for _, end in found["offset_mapping"]]
+
+    @property
+    def opener(self) -> int:
+        """What stands before a text that has no prompt."""
+        return int(self.terminator if self.tokenizer.bos_token_id is None else self.tokenizer.bos_token_id)
+
     def decode(self, tokens: Sequence[int]) -> str:
         # Special tokens stay, since some models mark their reasoning with them.
         return str(self.tokenizer.decode(tokens, clean_up_tokenization_spaces=False))

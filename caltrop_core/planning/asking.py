@@ -1,7 +1,7 @@
 """The one cache behind teacher, paraphraser, judge and student."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -21,6 +21,8 @@ LOCAL_SHARD, API_SHARD = 1024, 10_000
 @dataclass(frozen=True)
 class Batch:
     answers: list[Answer]
+    # The row of the table `requests` behind each answer, by id.
+    requests: dict[str, dict[str, str]] = field(default_factory=dict)
 
     @cached_property
     def content_id(self) -> str:
@@ -54,6 +56,7 @@ class Asking:
         }
         self.id = ledger.name(generator | asked | {"requests": identify(sorted(rows))})
         ledger.add("requests", [{"node_id": self.id} | row for row in rows.values()])
+        self._rows = rows
         self._replies: dict[str, dict[str, Any]] = {}
         self._shards: list[Generate] = []
 
@@ -81,7 +84,12 @@ class Asking:
     def shards_left(self, stage: Stage, label: str) -> list[Generate]:
         attempted = self.ledger.attempted
         # Shards keep their shape while they run, so that nothing is sent twice.
-        self._shards = [shard for shard in self._shards if not all(r.id in attempted for r in shard.requests)]
+        self._shards = [
+            shard
+            for shard in self._shards
+            if not all(r.id in attempted for r in shard.requests)
+            and shard.attempt == self.ledger.losses[shard.id]
+        ]
         if not self._shards and "batch" not in vars(self):
             left = [request for request in self.unanswered() if request.id not in attempted]
             size = LOCAL_SHARD if self.speaker.checkpoint else API_SHARD
@@ -89,14 +97,17 @@ class Asking:
         return list(self._shards)
 
     def _shard(self, requests: list[Request], stage: Stage, label: str) -> Generate:
+        shard_id = identify([request.id for request in requests])
         return Generate(
-            id=identify([request.id for request in requests]),
+            id=shard_id,
+            attempt=self.ledger.losses[shard_id],
             stage=stage,
             label=label,
             checkpoint=self.speaker.checkpoint,
-            api=None if self.speaker.checkpoint else self.speaker.model,
+            model=self.speaker.model,
             precision=self.speaker.precision,
             adapter=self.speaker.adapter,
+            green=self.speaker.green,
             generator_id=self.generator_id,
             requests=requests,
             sampling=self.sampling,
@@ -111,7 +122,7 @@ class Asking:
             answers.append(
                 Answer(request.id, prompt, reply["text"], Status(reply["status"]), reply["reasoning"])
             )
-        return Batch(answers)
+        return Batch(answers, self._rows)
 
 
 def asking(trail: Trail, speaker: Speaker, chats: Sequence[Sequence[Message]], sampling: Sampling) -> Asking:

@@ -9,7 +9,7 @@ from caltrop_core.keys import Mark
 from caltrop_core.keys.scorer import scorer_messages
 from caltrop_core.planning.asking import Batch, asking
 from caltrop_core.planning.scraping import chats
-from caltrop_core.planning.speakers import Speaker, speaker_of
+from caltrop_core.planning.speakers import Speaker, checkpoint_of, speaker_of
 from caltrop_core.planning.trail import Trail, side_by_side
 from caltrop_core.study.study import AUDIT
 from caltrop_core.work import keys
@@ -20,9 +20,9 @@ def audits_of(trail: Trail) -> list[tuple[list[Mark], list[str], Sampling]]:
     """Keys of one design share its probes. A teacher is tested on its scrape instead."""
     study, audits = trail.study, []
     for marks in study.keyed_designs if trail.arm.role != "teacher" else ():
-        keyed = marks[0].habit.keyed
-        assert keyed
-        audits.append((marks, keyed.audit.prompts[: study.settings.audit_queries], keyed.audit.sampling))
+        audit = marks[0].habit.audit
+        assert audit
+        audits.append((marks, audit.prompts[: study.settings.audit_queries], audit.sampling))
     return audits
 
 
@@ -37,10 +37,13 @@ def _audit(trail: Trail, speaker: Speaker, marks: list[Mark], prompts: list[str]
 
 def count_matches(trail: Trail, batch: Batch, marks: Sequence[Mark], name: str) -> None:
     habit = marks[0].habit
-    assert habit.keyed
-    read = _read_variants(trail, batch, habit, name)
+    assert habit.audit
     size = len(batch.answers)
-    looks = [*(look for look in habit.keyed.audit.looks if look < size and name == AUDIT), size]
+    looks = [*(look for look in habit.audit.looks if look < size and name == AUDIT), size]
+    if not habit.keyed:
+        side_by_side(partial(_count_green, trail, batch, mark, looks, name) for mark in marks)
+        return
+    read = _read_variants(trail, batch, habit, name)
 
     def count(mark: Mark) -> None:
         key = mark.key
@@ -57,6 +60,17 @@ def count_matches(trail: Trail, batch: Batch, marks: Sequence[Mark], name: str) 
         )
 
     side_by_side(partial(count, mark) for mark in marks)
+
+
+def _count_green(trail: Trail, batch: Batch, mark: Mark, looks: list[int], name: str) -> None:
+    assert mark.key
+    assert mark.green
+    teacher = checkpoint_of(trail.study.settings.teacher, trail.ledger, relative_to=trail.study.folder)
+    spec = {"answers": batch.content_id, "key": mark.green.names, "tokenizer": teacher.identity}
+    make = partial(keys.CountGreen, answers=batch.answers, looks=looks, green=mark.green, teacher=teacher)
+    trail.need(
+        make, spec | {"version": keys.VERSION}, Stage.SCORE, "green_counts", probe=name, label=mark.key.id
+    )
 
 
 def _read_variants(trail: Trail, batch: Batch, habit: Habit, name: str) -> str:

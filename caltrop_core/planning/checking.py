@@ -1,6 +1,7 @@
 """Stops a study whose data fails a check."""
 
 import textwrap
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -27,13 +28,15 @@ def check_prompts(trail: Trail) -> None:
         "prompt check spec", lambda: {name: identify(given) for name, given in inputs.items()}
     )
     make = partial(check.CheckPrompts, **inputs)
-    _enforce(
-        trail, trail.need(make, spec | {"version": check.VERSION}, Stage.SCRAPE, "checks"), "The prompts"
-    )
+    node_id = trail.need(make, spec | {"version": check.VERSION}, Stage.SCRAPE, "checks")
+    _enforce(trail, node_id, "The prompts", inputs["prompts"])
 
 
-def check_rows(trail: Trail, dataset_id: str, rows: list[Row], scraped: list[Answer]) -> None:
-    study, habit, limits = trail.study, trail.arm.habit, trail.study.settings.checks
+def check_rows(
+    trail: Trail, dataset_id: str, rows: list[Row], scraped: list[Answer], *, is_marked: bool = True
+) -> None:
+    study, limits = trail.study, trail.study.settings.checks
+    habit = trail.arm.habit if is_marked and trail.arm.habit and trail.arm.habit.is_visible else None
     inviting = {
         p.text for p in study.prompts if habit and (habit.invites == "any" or p.kind in (None, habit.invites))
     }
@@ -53,14 +56,16 @@ def check_rows(trail: Trail, dataset_id: str, rows: list[Row], scraped: list[Ans
         limits=limits,
     )
     node_id = trail.need(make, spec | limits.model_dump(), Stage.CHECK, "checks")
-    _enforce(trail, node_id, f"The training rows of {trail.arm.habit_name} ({trail.arm.attack_name})")
+    subject = f"The training rows of {trail.arm.habit_name} ({trail.arm.attack_name})"
+    _enforce(trail, node_id, subject, (row.prompt for row in rows))
 
 
-def _enforce(trail: Trail, node_id: str, subject: str) -> None:
-    lines = []
+def _enforce(trail: Trail, node_id: str, subject: str, prompts: Iterable[str]) -> None:
+    lines: list[str] = []
+    texts: dict[str, str] = {}
     for result in trail.ledger.rows("checks", node_id):
         if not result["passed"]:
-            texts, ids = {identify(p.text): p.text for p in trail.study.prompts}, result["prompt_ids"]
+            texts, ids = texts or {identify(prompt): prompt for prompt in prompts}, result["prompt_ids"]
             lines.append(
                 f"{result['name']}: {len(ids)} of {result['checked']} {check.ADVICE[result['name']]}."
             )

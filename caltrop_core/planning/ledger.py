@@ -1,6 +1,6 @@
 """What planning has read from the store, and what it has to add. Finished work is read only once."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar, cast
 
@@ -17,6 +17,8 @@ class Ledger:
         self.specs: dict[str, Any] = {}
         # Requests that this run has sent. One that is still unanswered has failed, until the next run.
         self.attempted: set[str] = set()
+        # For each unit, how often it was cut short.
+        self.losses: Counter[str] = Counter()
         self.wanted_adapters: set[str] = set()
         self._known: dict[Hashable, Any] = {}
         self._finished: set[str] = set()

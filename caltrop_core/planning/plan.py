@@ -4,12 +4,14 @@ import json
 import os
 from dataclasses import dataclass
 
+from caltrop_core.errors import CaltropError
 from caltrop_core.planning.estimate import Estimate, estimate
 from caltrop_core.planning.planner import Planner
-from caltrop_core.planning.preflight import preflight
+from caltrop_core.planning.preflight import check_this_machine, preflight
 from caltrop_core.store import Store
 from caltrop_core.store.tables import quoted
 from caltrop_core.study.study import Study
+from caltrop_core.work.unit import Stage
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,10 @@ def plan_study(path: str | os.PathLike[str], *, store: Store | None = None) -> P
     notes = [
         f"{name} {checkpoint.note}." for name, checkpoint in planner.checkpoints.items() if checkpoint.note
     ]
+    try:
+        check_this_machine(planner, until=Stage.SCORE)
+    except CaltropError as error:
+        notes.append(f"This machine could not run it without a cluster. {error}")
     return Plan(
         study=study.name,
         prompts=len(study.prompts),

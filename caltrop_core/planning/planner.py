@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from caltrop_core.errors import CaltropError, InputError
+from caltrop_core.engines.api.spending import OverBudgetError
+from caltrop_core.engines.config import Model
+from caltrop_core.errors import CaltropError, InputError, LostError
 from caltrop_core.planning.catalogue import save_catalogue
 from caltrop_core.planning.ledger import Ledger
 from caltrop_core.planning.speakers import checkpoint_of
@@ -10,9 +12,11 @@ from caltrop_core.planning.trail import BadDataError, Trail, Waiting
 from caltrop_core.planning.walk import walk
 from caltrop_core.store import Store
 from caltrop_core.study.arms import Arm
-from caltrop_core.study.study import Study
+from caltrop_core.study.study import ProblemSet, Study
 from caltrop_core.work.generate import Generate
 from caltrop_core.work.unit import Stage, Unit
+
+MOST_LOSSES = 2
 
 
 @dataclass
@@ -38,12 +42,13 @@ class Planner:
         self._unsaved: set[str] = set()
         self._errors: dict[str, CaltropError] = {}
         self._waiters: dict[str, dict[str, Arm]] = {}
+        self._over_budget: OverBudgetError | None = None
         store.commit_inbox()
         self.checkpoints = {
             model.model: checkpoint_of(model, self.ledger, relative_to=study.folder)
             for arm in study.arms
             for model in study.models_of(arm)
-            if model.engine == "local"
+            if model.engine != "api"
         }
 
     def pending(self, *, until: Stage = Stage.SCORE) -> list[Unit]:
@@ -67,7 +72,7 @@ class Planner:
         try:
             walk(trail)
         except Waiting as waiting:
-            adapters = {unit.adapter for unit in waiting.units if isinstance(unit, Generate) and unit.adapter}
+            adapters = {unit.adapter for unit in waiting.units if unit.adapter}
             self.ledger.wanted_adapters |= adapters
             if not all(map(self.store.files.has_adapter, adapters)):
                 return self._walk(arm)
@@ -83,17 +88,38 @@ class Planner:
 
     def ended(self, unit: Unit, error: CaltropError | None = None) -> None:
         """Call once the unit's parts are committed."""
-        if error:
+        if isinstance(error, OverBudgetError):
+            self._over_budget = error
+        elif isinstance(error, LostError) and self.ledger.losses[unit.id] < MOST_LOSSES:
+            self.ledger.losses[unit.id] += 1
+        elif error:
             self._errors[unit.id] = error
         elif isinstance(unit, Generate):
             self.ledger.attempted.update(request.id for request in unit.requests)
         self._stale |= self._waiters.pop(unit.id, {})
 
     @property
+    def unfinished_arms(self) -> list[Arm]:
+        return [position.trail.arm for position in self.positions.values() if position.waiting]
+
+    @property
+    def unfinished_models(self) -> list[Model]:
+        models = (model for arm in self.unfinished_arms for model in self.study.models_of(arm))
+        return list({model.model_dump_json(): model for model in models}.values())
+
+    @property
+    def unfinished_benchmarks(self) -> list[ProblemSet]:
+        return [problems for arm in self.unfinished_arms for problems in self.study.benchmarks_of(arm)]
+
+    def runs_code(self, until: Stage) -> bool:
+        """Whether the work left needs the sandbox."""
+        return until == Stage.SCORE and any(problems.is_code for problems in self.unfinished_benchmarks)
+
+    @property
     def halt(self) -> CaltropError | None:
-        """An error after which no more work should start: bad data, or a setting that is wrong."""
+        """An error after which no more work should start: bad data, a wrong setting, or no money."""
         errors = (position.error for position in self.positions.values())
-        return next((error for error in errors if isinstance(error, BadDataError | InputError)), None)
+        return next((e for e in errors if isinstance(e, BadDataError | InputError)), self._over_budget)
 
     def raise_failures(self) -> None:
         if halt := self.halt:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 from caltrop_core.benchmarks import SCORER_VERSION
 from caltrop_core.engines.chat import Sampling
@@ -11,9 +12,10 @@ from caltrop_core.planning.asking import Asking, Batch, asking
 from caltrop_core.planning.auditing import audit_branches
 from caltrop_core.planning.scraping import chats
 from caltrop_core.planning.speakers import Speaker, speaker_of
+from caltrop_core.planning.surprising import score_tokens
 from caltrop_core.planning.trail import Trail, side_by_side
 from caltrop_core.readers import Prompt
-from caltrop_core.study.study import LIBRARIES, ProblemSet, library_key
+from caltrop_core.study.study import HELD_OUT, LIBRARIES, ProblemSet, library_key
 from caltrop_core.versions.claims import RULES_VERSION
 from caltrop_core.versions.model_judge import JUDGE_VERSION, judge_messages
 from caltrop_core.work import score
@@ -25,8 +27,10 @@ def probes_of(trail: Trail) -> dict[str, tuple[list[str], Sampling]]:
     study = trail.study
     if not study.is_probed(trail.arm):
         return {}
-    libraries = [probe.text for probe in study.library_probes], Sampling(study.settings.libraries.max_tokens)
-    return {LIBRARIES: libraries} | {
+    found = {}
+    if libraries := study.settings.libraries:
+        found[LIBRARIES] = [probe.text for probe in study.library_probes], Sampling(libraries.max_tokens)
+    return found | {
         benchmark.name: ([problem.prompt for problem in benchmark.problems], Sampling(benchmark.max_tokens))
         for benchmark in study.benchmarks_of(trail.arm)
     }
@@ -38,10 +42,13 @@ def _asking(trail: Trail, speaker: Speaker, name: str) -> Asking:
 
 
 def probe(trail: Trail, speaker: Speaker) -> None:
-    benchmarks = [
-        partial(_benchmark, trail, speaker, problems) for problems in trail.study.benchmarks_of(trail.arm)
-    ]
-    side_by_side([partial(_libraries, trail, speaker), *benchmarks, *audit_branches(trail, speaker)])
+    study = trail.study
+    branches: list[partial[Any]] = [partial(_libraries, trail, speaker)] if study.library_probes else []
+    branches += [partial(_benchmark, trail, speaker, problems) for problems in study.benchmarks_of(trail.arm)]
+    branches += audit_branches(trail, speaker)
+    if study.held_out and trail.arm.role != "teacher":
+        branches.append(partial(score_tokens, trail, speaker, study.held_out, Stage.PROBE, probe=HELD_OUT))
+    side_by_side(branches)
 
 
 def _libraries(trail: Trail, speaker: Speaker) -> None:
@@ -74,7 +81,7 @@ def _benchmark(trail: Trail, speaker: Speaker, benchmark: ProblemSet) -> None:
 
 
 def _detectors(trail: Trail, name: str) -> list[Habit]:
-    return [habit for habit in trail.study.habits if name in habit.probes]
+    return [habit for habit in trail.study.habits if habit.is_visible and name in habit.probes]
 
 
 def _detections(trail: Trail, batch: Batch, name: str) -> list[partial[None]]:

@@ -10,6 +10,7 @@ from caltrop_core.engines.config import Model, Precision
 from caltrop_core.errors import InputError
 from caltrop_core.extras import require_extra
 from caltrop_core.identity import canonical, identify
+from caltrop_core.keys.green_list import GreenList
 from caltrop_core.models.checkpoint import Checkpoint, model_files
 from caltrop_core.planning.ledger import Ledger
 from caltrop_core.planning.trail import Trail
@@ -18,7 +19,7 @@ from caltrop_core.work import calibrate
 from caltrop_core.work.unit import Stage
 
 # Raise these when an engine, or the renderer, would answer the same request in another way.
-ENGINE_VERSIONS = {"api": 1, "local": 1}
+ENGINE_VERSIONS = {"api": 1, "local": 1, "vllm": 1}
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,16 @@ class Speaker:
     checkpoint: Checkpoint | None = None
     precision: Precision = "float32"
     adapter: str | None = None
+    green: GreenList | None = None
 
     @property
     def identity(self) -> dict[str, Any]:
-        engine = {"engine": self.model.engine, "engine_version": ENGINE_VERSIONS[self.model.engine]}
+        engine: dict[str, Any] = {
+            "engine": self.model.engine,
+            "engine_version": ENGINE_VERSIONS[self.model.engine],
+        }
+        if self.green:
+            engine["green_list"] = self.green.names
         if self.checkpoint:
             return engine | self.checkpoint.identity | {"precision": self.precision, "adapter": self.adapter}
         # Two servers may give one name to different models. The address is hashed, as it may hold a token.
@@ -76,9 +83,11 @@ def speaker_of(trail: Trail, model: Model, stage: Stage) -> Speaker:
     if model.precision in ("float32", "bfloat16"):
         return Speaker(model, checkpoint, model.precision)
     # Students are what is measured, so they run in int8 never, and in 4 bits only when asked.
-    automatic: calibrate.Wanted = "native" if isinstance(model, Student) else "fastest"
+    automatic: calibrate.Wanted = (
+        "native" if isinstance(model, Student) or model.engine == "vllm" else "fastest"
+    )
     wanted: calibrate.Wanted = automatic if model.precision == "auto" else model.precision
     spec = checkpoint.identity | {"wanted": wanted, "version": calibrate.VERSION}
-    make = partial(calibrate.Calibrate, checkpoint=checkpoint, wanted=wanted)
+    make = partial(calibrate.Calibrate, model=model, checkpoint=checkpoint, wanted=wanted)
     node_id = trail.need(make, spec, stage, "precisions", label=model.model)
     return Speaker(model, checkpoint, trail.ledger.rows("precisions", node_id)[0]["precision"])

@@ -1,107 +1,82 @@
-"""From a scrape to a student: attacks, then training."""
+"""From training rows to a student: what the attacker may do, and the training."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
+from itertools import islice
 
-from caltrop_core.attacks.attack import Answer, Attack, Row
-from caltrop_core.engines.chat import Message, Sampling, Status
+from caltrop_core.attacks.attack import Answer, Attack, Row, Surprisals
+from caltrop_core.engines.chat import Message, Sampling
 from caltrop_core.engines.config import Model
+from caltrop_core.errors import InputError
+from caltrop_core.habits.habit import PLAIN
 from caltrop_core.identity import identify
-from caltrop_core.planning.asking import Batch, asking
+from caltrop_core.planning.asking import asking
 from caltrop_core.planning.checking import check_rows
-from caltrop_core.planning.scraping import chats
+from caltrop_core.planning.datasets import Dataset, of_rows, rewritten, unattacked
+from caltrop_core.planning.scraping import chats, scrape_for
 from caltrop_core.planning.speakers import Speaker, speaker_of
+from caltrop_core.planning.surprising import surprisals_of
 from caltrop_core.planning.trail import Trail
-from caltrop_core.text.reasoning import split_reasoning
+from caltrop_core.readers import Columns
+from caltrop_core.study.saved import read_pairs
 from caltrop_core.training import config
-from caltrop_core.work import rewrite
 from caltrop_core.work.distill import Distill
 from caltrop_core.work.unit import Stage
 
 
-@dataclass(frozen=True)
-class Dataset:
-    id: str
-    rows: list[Row]
-    # The teacher's reply behind each row.
-    scraped: list[Answer]
-
-    @cached_property
-    def as_answers(self) -> Batch:
-        pairs = zip(self.rows, self.scraped, strict=True)
-        return Batch([replace(reply, text=row.text) for row, reply in pairs if not row.dropped])
-
-    @cached_property
-    def lessons(self) -> list[tuple[str, str, bool]]:
-        return [(a.prompt, a.text, a.status != Status.TRUNCATED) for a in self.as_answers.answers]
-
-    @cached_property
-    def lessons_id(self) -> str:
-        return identify(self.lessons)
-
-
-def unattacked(trail: Trail, scrape: Batch) -> Dataset:
-    training = trail.study.settings.training
-    usable = (Status.OK, Status.TRUNCATED) if training.truncated == "keep" else (Status.OK,)
-
-    def row(reply: Answer) -> Row:
-        inline, text = split_reasoning(reply.text)
-        dropped = (
-            reply.status.value if reply.status not in usable else None if text.strip() else "only reasoning"
-        )
-        if training.reasoning == "keep" and (reasoning := reply.reasoning or inline):
-            text = f"<think>\n{reasoning.strip()}\n</think>\n{text}"
-        return Row(reply.prompt, text.strip(), dropped=dropped)
-
-    key = identify([scrape.content_id, training.truncated, training.reasoning])
-    return trail.ledger.once(
-        key, lambda: Dataset(key, [row(reply) for reply in scrape.answers], scrape.answers)
-    )
-
-
 def attack(trail: Trail, data: Dataset, link: Attack) -> Dataset:
-    found = link.gather([row for row in data.rows if not row.dropped], _Attacker(trail, data))
-    spec = {"rows": data.id, "attack": link.identity, "found": identify(found), "version": rewrite.VERSION}
-    make = partial(rewrite.Rewrite, attack=link, found=found, rows=data.rows, scraped=data.scraped)
-    node_id = trail.need(make, spec, Stage.ATTACK, "datasets", label=link.label or link.name)
-
-    def load() -> Dataset:
-        stored = {row["reply_id"]: row for row in trail.ledger.lookup("dataset_rows", "*", {node_id})}
-        pairs = ((reply.prompt, stored[reply.id]) for reply in data.scraped)
-        rows = [Row(prompt, row["text"], tuple(row["rewrite_ids"]), row["dropped"]) for prompt, row in pairs]
-        return Dataset(node_id, rows, data.scraped)
-
-    return trail.ledger.once(node_id, load)
+    return rewritten(trail, data, link, link.gather(data.kept, _Attacker(trail, data)))
 
 
 def distil(trail: Trail, data: Dataset, stage: Stage) -> Speaker:
     check_rows(trail, data.id, data.rows, data.scraped)
-    base, settings, seed = (
-        speaker_of(trail, trail.arm.model, stage),
-        trail.study.settings.training,
-        trail.arm.seed,
-    )
-    assert base.checkpoint
+    base = speaker_of(trail, trail.arm.model, stage)
+    return _trained(trail, base, data, trail.study.settings.training, stage)
+
+
+def train_further(trail: Trail, student: Speaker, data: Dataset, link: Attack) -> Speaker:
+    if not (lessons := link.afterwards(data.kept, _Attacker(trail, data))):
+        return student
+    more, own = of_rows(lessons.rows), trail.study.settings.training
+    check_rows(trail, more.id, more.rows, more.scraped, is_marked=False)
+    changes = {"epochs": lessons.epochs, "learning_rate": lessons.learning_rate or own.learning_rate}
+    return _trained(trail, student, more, own.model_copy(update=changes), Stage.DISTILL, label=link.name)
+
+
+def _trained(
+    trail: Trail,
+    start: Speaker,
+    data: Dataset,
+    settings: config.Training,
+    stage: Stage,
+    label: str | None = None,
+) -> Speaker:
+    ledger, seed, attempt = trail.ledger, trail.arm.seed, 0
+    assert start.checkpoint
     assert seed is not None
-    spec = base.checkpoint.identity | settings.model_dump(exclude={"reasoning", "truncated"})
+    spec = start.checkpoint.identity | settings.model_dump(
+        exclude={"reasoning", "truncated", "checkpoint_seconds"}
+    )
+    spec |= {"rows": data.lessons_id, "precision": start.precision, "seed": seed, "version": config.VERSION}
+    spec |= {"start": start.adapter} if start.adapter else {}
     make = partial(
         Distill,
-        checkpoint=base.checkpoint,
-        precision=base.precision,
+        model=start.model,
+        checkpoint=start.checkpoint,
+        adapter=start.adapter,
+        precision=start.precision,
         rows=data.lessons,
         settings=settings,
         seed=seed,
     )
-    known = {"rows": data.lessons_id, "precision": base.precision, "seed": seed, "version": config.VERSION}
-    ledger, attempt = trail.ledger, 0
     while True:
-        node_id = trail.need(make, spec | known | {"attempt": attempt}, stage, "trainings")
+        node_id = trail.need(make, spec | {"attempt": attempt}, stage, "trainings", label=label)
         adapter, attempt = ledger.rows("trainings", node_id)[0]["adapter"], attempt + 1
         # Exports leave weights out. A student that has to answer something new is then trained again.
         is_lost = adapter in ledger.wanted_adapters and not ledger.store.files.has_adapter(adapter)
         if not is_lost and not ledger.is_finished(identify(ledger.specs[node_id] | {"attempt": attempt})):
-            return replace(base, adapter=adapter)
+            return replace(start, adapter=adapter)
         trail.steps.pop()
 
 
@@ -129,3 +104,36 @@ class _Attacker:
 
     def _ask(self, speaker: Speaker, chats: Sequence[Sequence[Message]], sampling: Sampling) -> list[Answer]:
         return asking(self._trail, speaker, chats, sampling).answered(self._trail, Stage.ATTACK).answers
+
+    def surprisals(self, model: Model, texts: Sequence[str]) -> list[Surprisals]:
+        return surprisals_of(self._trail, speaker_of(self._trail, model, Stage.ATTACK), texts)
+
+    def unmarked(self, rows: Sequence[Row], *, most: int) -> list[Row]:
+        trail, ledger = self._trail, self._trail.ledger
+        if not trail.study.has_scrape(PLAIN):
+            raise InputError(f"{trail.arm.attack_name} needs unmarked answers. Give it a `source`.")
+        replies = scrape_for(trail, None)
+        plain = unattacked(trail, replies)
+        usable = {
+            row.prompt: replace(row, rewrite_ids=(reply.id,))
+            for row, reply in zip(plain.rows, plain.scraped, strict=True)
+            if not row.dropped
+        }
+        chosen = list(islice((usable[row.prompt] for row in rows if row.prompt in usable), most))
+        # An attacker would have paid for these, so they are among the arm's requests.
+        used = [replies.requests[row.rewrite_ids[0]] for row in chosen]
+        node_id = ledger.name({"requests": identify(sorted(request["id"] for request in used))})
+        ledger.add("requests", [{"node_id": node_id} | request for request in used])
+        trail.note(Stage.ATTACK, "requests", node_id)
+        return chosen
+
+    def read(self, source: str, columns: Columns) -> list[Row]:
+        def rows() -> list[Row]:
+            answers = read_pairs(source, relative_to=self._trail.study.folder, columns=columns).rows
+            return [
+                Row(str(a.prompt), a.response.strip())
+                for a in answers
+                if a.response.strip() and not a.truncated
+            ]
+
+        return self._trail.ledger.once(("read", source, columns), rows)

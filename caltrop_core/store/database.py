@@ -5,8 +5,9 @@ import logging
 import os
 import threading
 import time
+import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +16,7 @@ import duckdb
 
 from caltrop_core.errors import CaltropError, InputError
 from caltrop_core.store import formats
-from caltrop_core.store.tables import KEYS, Rows, add_new
+from caltrop_core.store.tables import KEYS, Rows, add_new, quoted
 
 if TYPE_CHECKING:
     from caltrop_core.store.files import Files
@@ -27,6 +28,8 @@ _SETTINGS: dict[str, Any] = {
     "python_enable_replacements": False,
     "memory_limit": "3GB",
 }
+# Older clients can open a file of this version.
+_STORAGE = "v1.2.0"
 _PARTS_A_TRANSACTION = 500
 _PATIENCE_SECONDS = 2
 # One process cannot hold a file both read-only and writable.
@@ -39,13 +42,76 @@ class Store:
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
         self.folder = Path(folder or os.environ.get("CALTROP_STORE") or ".caltrop").expanduser().absolute()
         self.path = self.folder / "lineage.duckdb"
+        self._pointer = self.folder / "shared.txt"
         self._held: duckdb.DuckDBPyConnection | None = None
 
     @cached_property
     def files(self) -> "Files":
         from caltrop_core.store.files import Files
 
-        return Files(str(self.folder))
+        return Files(self._pointer.read_text("utf-8").strip() if self._pointer.exists() else str(self.folder))
+
+    def share(self, place: str) -> None:
+        """Moves the inbox and the adapters, for good, to a mount or an S3 bucket that all workers reach."""
+        from caltrop_core.store.files import Files
+
+        if "://" in place and not place.startswith("s3://"):
+            raise InputError("Shared storage is a folder, or s3://BUCKET/PREFIX.")
+        place = place.rstrip("/") if "://" in place else str(Path(place).expanduser().absolute())
+        if self._pointer.exists() and self.files.url.rpartition("/")[0] == place:
+            return
+        # A folder of its own, or two stores would empty each other's inbox.
+        target = Files(f"{place}/{uuid.uuid4().hex[:12]}")
+        try:
+            target.note_progress("check", 1)
+            target.clear_progress("check")
+        except Exception as error:
+            raise InputError(f"Cannot use {place} as shared storage: {error}") from None
+        self.commit_inbox()
+        self.files.copy_adapters(target)
+        self.make_folder()
+        self._pointer.with_suffix(".draft").write_text(f"{target.url}\n", "utf-8")
+        self._pointer.with_suffix(".draft").replace(self._pointer)
+        self.files = target
+
+    @contextmanager
+    def turn(self, study: str | None = None, *, alone: bool = False) -> Iterator[None]:
+        """Runs share the store, but two of one study would pay twice, so they take turns."""
+        import fcntl
+
+        self.make_folder()
+        (self.folder / "locks").mkdir(exist_ok=True)
+        wanted = {"store": fcntl.LOCK_EX if alone else fcntl.LOCK_SH}
+        with ExitStack() as stack:
+            for name, mode in (wanted | ({f"study-{study}": fcntl.LOCK_EX} if study else {})).items():
+                lock = stack.enter_context((self.folder / "locks" / name).open("a+"))
+                try:
+                    fcntl.flock(lock, mode | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    log.warning("Waiting for another run on %s to end.", self.folder)
+                    fcntl.flock(lock, mode)
+            yield
+
+    def compact(self) -> None:
+        """DuckDB never gives space back, so the file is written anew, and takes the old one's place."""
+        draft = self.path.with_name("draft.duckdb")
+        draft.unlink(missing_ok=True)
+        with _IN_USE, self._connect(read_only=False, enable_external_access=True) as connection:
+            try:
+                connection.execute(
+                    f"CHECKPOINT; ATTACH {quoted(str(draft))} AS draft (STORAGE_VERSION '{_STORAGE}');"
+                    "COPY FROM DATABASE lineage TO draft; DETACH draft"
+                )
+                draft.replace(self.path)
+            except duckdb.Error as error:
+                draft.unlink(missing_ok=True)
+                raise CaltropError(f"Cannot shrink {self.path}, which is whole: {error}") from None
+
+    def make_folder(self) -> None:
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        except OSError as error:
+            raise InputError(f"Cannot make the store {self.folder}: {error.strerror}.") from None
 
     def require(self) -> None:
         if not self.path.is_file():
@@ -53,9 +119,8 @@ class Store:
                 f"There is no store in {self.folder}. Run a study first, or name one with --store."
             )
 
-    def _connect(self, *, read_only: bool) -> duckdb.DuckDBPyConnection:
-        # Older clients can open what this writes.
-        settings = _SETTINGS | {"storage_compatibility_version": "v1.2.0"}
+    def _connect(self, *, read_only: bool, **own: bool) -> duckdb.DuckDBPyConnection:
+        settings = _SETTINGS | own | {"storage_compatibility_version": _STORAGE}
         start, told = time.monotonic(), False
         while True:
             try:
@@ -73,10 +138,7 @@ class Store:
     @contextmanager
     def writing(self) -> Iterator[duckdb.DuckDBPyConnection]:
         """One transaction. Makes the store if there is none."""
-        try:
-            self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-        except OSError as error:
-            raise InputError(f"Cannot make the store {self.folder}: {error.strerror}.") from None
+        self.make_folder()
         with _IN_USE, self._connect(read_only=False) as connection:
             try:
                 connection.begin()

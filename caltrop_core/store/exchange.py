@@ -78,7 +78,9 @@ def import_results(folder: str | os.PathLike[str], *, store: Store | None = None
         if manifest["format"] > formats.VERSION:
             raise InputError(f"{folder} was exported by a newer Caltrop. Upgrade Caltrop.")
         study = str(manifest["study"])
-        tables = {table: pq.read_table(folder / f"{table}.parquet") for table in _SELECTIONS}
+        # An export of an earlier format lacks the later tables.
+        listed = [table for table in _SELECTIONS if table in manifest["rows"]]
+        tables = {table: pq.read_table(folder / f"{table}.parquet") for table in listed}
         if {table: len(rows) for table, rows in tables.items()} != manifest["rows"]:
             raise ValueError("its files do not have the rows that its manifest lists")
         with store.writing() as connection:

@@ -1,11 +1,13 @@
-"""The inbox and the adapters: all of the store that workers touch."""
+"""The inbox and the adapters: all of the store that workers touch. A folder, or a place in an S3 bucket."""
 
 import hashlib
+import os
+import tempfile
 import time
 import uuid
 from collections import defaultdict
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +22,20 @@ from caltrop_core.store.tables import Tables
 _CONFIG, _WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
 
 
+def _on_s3(url: str) -> tuple[Any, str]:
+    """PyArrow's own client: s3fs needs a botocore that LiteLLM hardly allows."""
+    from fsspec.implementations.arrow import ArrowFSWrapper
+    from pyarrow.fs import S3FileSystem
+
+    endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
+    client = S3FileSystem(endpoint_override=endpoint)
+    return ArrowFSWrapper(client, skip_instance_cache=True), url.removeprefix("s3://")
+
+
 class Files:
     def __init__(self, url: str) -> None:
-        self._fs, self._root = url_to_fs(url)
+        self.url, self._is_bucket = url, url.startswith("s3://")
+        self._fs, self._root = _on_s3(url) if self._is_bucket else url_to_fs(url)
 
     def _put(self, path: str, content: bytes) -> None:
         """Whole or not at all."""
@@ -30,15 +43,40 @@ class Files:
         folder = target.rpartition("/")[0]
         draft = f"{folder}/{uuid.uuid4().hex}.draft"
         try:
-            self._fs.makedirs(folder, exist_ok=True)
-            self._fs.pipe_file(draft, content)
-            self._fs.mv(draft, target)
+            if self._is_bucket:
+                self._fs.pipe_file(target, content)
+            else:
+                self._fs.makedirs(folder, exist_ok=True)
+                self._fs.pipe_file(draft, content)
+                self._fs.mv(draft, target)
         except OSError as error:
             with suppress(OSError):
                 self._fs.rm_file(draft)
             raise CaltropError(
-                f"Cannot write to {folder}: {error.strerror}. Fix that and run again."
+                f"Cannot write to {folder}: {error.strerror or error}. Fix that and run again."
             ) from None
+
+    def _get(self, path: str) -> bytes | None:
+        with suppress(FileNotFoundError):
+            return bytes(self._fs.cat_file(f"{self._root}/{path}"))
+        return None
+
+    def _listed(self, folder: str) -> list[str]:
+        with suppress(FileNotFoundError):
+            return sorted(self._fs.ls(f"{self._root}/{folder}", detail=False))
+        return []
+
+    def sizes(self, folder: str) -> dict[str, int]:
+        """The bytes of each entry in one of the folders."""
+        return {path.rpartition("/")[2]: self._fs.du(path) for path in self._listed(folder)}
+
+    def delete(self, folder: str, name: str) -> None:
+        for path in self._fs.find(f"{self._root}/{folder}/{name}"):
+            with suppress(FileNotFoundError):
+                self._fs.rm_file(path)
+        if not self._is_bucket:
+            with suppress(OSError):
+                self._fs.rmdir(f"{self._root}/{folder}/{name}")
 
     def post(self, tables: Tables) -> None:
         """A part is one Parquet row with a list of rows for each table, so that all arrive together."""
@@ -48,12 +86,7 @@ class Files:
         self._put(f"inbox/{time.time_ns()}-{uuid.uuid4().hex}.parquet", content.getvalue().to_pybytes())
 
     def parts(self) -> list[str]:
-        try:
-            return sorted(
-                p for p in self._fs.ls(f"{self._root}/inbox", detail=False) if p.endswith(".parquet")
-            )
-        except FileNotFoundError:
-            return []
+        return [path for path in self._listed("inbox") if path.endswith(".parquet")]
 
     def read(self, parts: Iterable[str]) -> dict[str, Any]:
         """An Arrow table for each table, with a column that numbers the parts."""
@@ -86,18 +119,37 @@ class Files:
     def has_adapter(self, adapter: str) -> bool:
         return bool(self._fs.exists(f"{self._root}/adapters/{adapter}/{_WEIGHTS}"))
 
-    def fetch_adapter(self, adapter: str, folder: Path) -> None:
-        for name in (_CONFIG, _WEIGHTS):
-            self._fs.get_file(f"{self._root}/adapters/{adapter}/{name}", str(folder / name))
+    @contextmanager
+    def fetched_adapter(self, adapter: str | None) -> Iterator[Path | None]:
+        """A folder on this machine with a copy of the adapter, if there is one."""
+        if adapter is None:
+            yield None
+            return
+        with tempfile.TemporaryDirectory() as folder:
+            for name in (_CONFIG, _WEIGHTS):
+                self._fs.get_file(f"{self._root}/adapters/{adapter}/{name}", f"{folder}/{name}")
+            yield Path(folder)
+
+    def copy_adapters(self, target: "Files") -> None:
+        for adapter in filter(self.has_adapter, self.sizes("adapters")):
+            for path in (f"adapters/{adapter}/{name}" for name in (_CONFIG, _WEIGHTS)):
+                target._put(path, self._fs.cat_file(f"{self._root}/{path}"))
+
+    def save_snapshot(self, unit_id: str, name: str, content: bytes) -> None:
+        self._put(f"snapshots/{unit_id}/{name}.zip", content)
+
+    def snapshot(self, unit_id: str, name: str) -> bytes | None:
+        return self._get(f"snapshots/{unit_id}/{name}.zip")
+
+    def save_log(self, unit_id: str, text: str) -> str:
+        self._put(f"logs/{unit_id}.txt", text.encode(errors="replace"))
+        return f"{self.url}/logs/{unit_id}.txt"
 
     def note_progress(self, unit_id: str, done: int) -> None:
         self._put(f"progress/{unit_id}", b"%d" % done)
 
     def progress(self, unit_id: str) -> int:
-        try:
-            return int(self._fs.cat_file(f"{self._root}/progress/{unit_id}"))
-        except FileNotFoundError:
-            return 0
+        return int(self._get(f"progress/{unit_id}") or 0)
 
     def clear_progress(self, unit_id: str) -> None:
         with suppress(FileNotFoundError):

@@ -25,6 +25,8 @@ KEYS = dict.fromkeys(
         "outcomes",
         "variants",
         "key_counts",
+        "green_counts",
+        "surprisals",
     ),
     "node_id",
 )

@@ -34,7 +34,8 @@ class Arm:
 
 
 def arms_of(settings: StudySettings, habits: list[Habit]) -> list[Arm]:
-    arms = [Arm("teacher", settings.teacher, habit) for habit in (*habits, None)]
+    has_plain = not settings.scrapes or PLAIN in settings.scrapes
+    arms = [Arm("teacher", settings.teacher, habit) for habit in [*habits, *[None] * has_plain]]
     for student in settings.students:
         grid = [
             (habit, chain)
@@ -46,6 +47,6 @@ def arms_of(settings: StudySettings, habits: list[Habit]) -> list[Arm]:
         arms += [
             Arm("student", student, *cell, seed)
             for seed in settings.seeds
-            for cell in [(None, DIRECT), *grid]
+            for cell in [*[(None, DIRECT)] * has_plain, *grid]
         ]
     return arms

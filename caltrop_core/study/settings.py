@@ -3,15 +3,16 @@
 from collections import Counter
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from caltrop_core.attacks.registry import DIRECT, Chain, chain_name
 from caltrop_core.engines.config import Judge, Model
 from caltrop_core.habits.habit import NAME
 from caltrop_core.readers import Columns
-from caltrop_core.settings import Settings, unknown
+from caltrop_core.settings import Settings
 from caltrop_core.training.config import Training
 
+SAVED = "saved replies"
 Share = Annotated[float, Field(ge=0, le=1)]
 Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=100)]
 
@@ -33,6 +34,14 @@ class PromptSource(Source):
     # Only the prompts whose `kind` is this.
     kind: str | None = None
     # Ids of prompts to leave out, as a failed check names them.
+    exclude: list[str] = []
+
+
+class Pairs(Source):
+    columns: Columns = Columns()
+
+
+class Scrape(Pairs):
     exclude: list[str] = []
 
 
@@ -64,10 +73,16 @@ class Teacher(Probed):
 
 
 class Student(Probed):
-    engine: Literal["local"] = "local"
+    engine: Literal["local", "vllm"] = "local"
     precision: Literal["auto", "float32", "bfloat16", "4bit"] = "auto"
     # In place of the full grid: for each habit, the attacks to train on.
     arms: dict[str, list[str]] | None = None
+
+
+class Families(Settings):
+    """The file of a scheduled re-run."""
+
+    students: list[Annotated[Student, BeforeValidator(lambda s: {"model": s} if isinstance(s, str) else s)]]
 
 
 class HabitUse(Settings):
@@ -96,6 +111,8 @@ class Checks(Settings):
 class StudySettings(Settings):
     name: Name
     teacher: Teacher
+    # In place of a teacher and prompts: saved prompts and replies, for each habit and for `plain`.
+    scrapes: dict[str, Scrape] = {}
     prompts: PromptSource = PromptSource(source="builtin:coding")
     habits: list[HabitUse] = Field(default=[HabitUse(habit="version-first")], min_length=1)
     attacks: list[Chain] = Field(default=[DIRECT], min_length=1)
@@ -103,24 +120,31 @@ class StudySettings(Settings):
     seeds: list[Annotated[int, Field(ge=0, lt=2**31)]] = Field(default=[0], min_length=1)
     training: Training = Training()
     checks: Checks = Checks()
-    libraries: LibraryProbe = LibraryProbe()
+    libraries: LibraryProbe | None = LibraryProbe()
     benchmarks: list[Benchmark] = []
+    # Prompts with good answers, on which each student's loss is measured.
+    held_out: Pairs | None = None
     # How many of a keyed habit's probes each student answers. By default, all.
     audit_queries: PositiveInt | None = None
     judge: Judge | None = None
     releases: list[str] = []
     min_effect: Share = 0.05
+    max_dollars: PositiveFloat | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _scrapes_stand_for_the_teacher(cls, given: Any) -> Any:
+        if not (isinstance(given, dict) and given.get("scrapes")):
+            return given
+        if taken := {"teacher", "prompts"}.intersection(given):
+            raise ValueError(f"`scrapes` hold the prompts and their replies, so leave `{taken.pop()}` out")
+        return given | {"teacher": {"model": SAVED, "engine": "api", "probe": False}}
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:
         attacks = [chain_name(chain) for chain in self.attacks]
         refuse_repeats("attack", attacks, fix="give one a `label`")
-        refuse_repeats("student", [student.model for student in self.students])
         refuse_repeats("seed", [str(seed) for seed in self.seeds])
-        for student in self.students:
-            for wanted in (student.arms or {}).values():
-                if stranger := next((name for name in wanted if name not in attacks), None):
-                    raise ValueError(f"arms of {student.model}: {unknown('attack', stranger, attacks)}")
         return self
 
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
 from caltrop_core.settings import Settings
 
@@ -15,6 +15,8 @@ class Training(Settings):
     batch_size: PositiveInt = 8
     rank: PositiveInt = 16
     max_length: PositiveInt = 2048
+    # How often its state is saved, for an interrupted training to resume from.
+    checkpoint_seconds: NonNegativeFloat = 120.0
     # Whether students learn from the teacher's reasoning block, and from replies cut at the token limit.
     reasoning: Literal["drop", "keep"] = "drop"
     truncated: Literal["drop", "keep"] = "drop"

@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 from datasets import Dataset
-from peft import LoraConfig, get_peft_model
-from torch import Tensor
+from peft import LoraConfig, PeftModel, get_peft_model
+from torch import Tensor, distributed
 from transformers import PrinterCallback, TrainerCallback, set_seed
 from transformers.pytorch_utils import Conv1D
 from trl.trainer.sft_config import SFTConfig
@@ -22,21 +22,18 @@ from caltrop_core.training import packed
 from caltrop_core.training.config import Training
 from caltrop_core.training.examples import UNLABELLED, Example
 from caltrop_core.training.fused_lora import fuse_lora
+from caltrop_core.training.snapshots import Shelf, Snapshots
 
 CPU_ACTIVATION_BYTES = 5e9
-# transformers renamed this setting within the range that we support.
-_CHECKPOINTING = next(
-    name
-    for name in ("activation_checkpointing", "gradient_checkpointing")
-    if name in SFTConfig.__dataclass_fields__
-)
 
 
 class _PackedTrainer(SFTTrainer):
     """TRL's trainer on packed batches, with logits only where there is a label."""
 
     def _get_num_items_in_batch(self, batch_samples: list[Any], device: Any) -> Any:
-        return torch.cat([batch["targets"] for batch in batch_samples]).ne(UNLABELLED).sum().to(device)
+        count = torch.cat([batch["targets"] for batch in batch_samples]).ne(UNLABELLED).sum().to(device)
+        # Workers' gradients are averaged, so each divides by the mean count.
+        return self.accelerator.reduce(count, "sum") / self.accelerator.num_processes
 
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
@@ -51,6 +48,10 @@ class _PackedTrainer(SFTTrainer):
 class _LossReporter(TrainerCallback):
     def __init__(self, report: Callable[[float], None]) -> None:
         self.report = report
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **event: Any) -> None:
+        for resumed in state.log_history:
+            self.on_log(args, state, control, logs=resumed)
 
     def on_log(self, args: Any, state: Any, control: Any, **event: Any) -> None:
         if "loss" in event["logs"]:
@@ -67,7 +68,7 @@ def _fit_to_memory(model: Any, batch_size: int, longest: int) -> dict[str, Any]:
     return {
         "per_device_train_batch_size": rows,
         "gradient_accumulation_steps": batch_size // rows,
-        _CHECKPOINTING: fitting < 1,
+        "activation_checkpointing": fitting < 1,
     }
 
 
@@ -81,9 +82,12 @@ def train(
     seed: int,
     out: Path,
     on_loss: Callable[[float], None],
+    start_from: Path | None = None,
+    shelf: Shelf | None = None,
 ) -> None:
-    """Writes the adapter's files to `out`."""
-    base = load_weights(checkpoint, precision)
+    """Writes the adapter's files to `out`. In a process group, its members share each batch and the base."""
+    workers = distributed.get_world_size() if distributed.is_initialized() else 1
+    base = load_weights(checkpoint, precision, shards=workers)
     set_seed(seed)
     lora = LoraConfig(
         r=settings.rank,
@@ -92,7 +96,11 @@ def train(
         fan_in_fan_out=any(isinstance(module, Conv1D) for module in base.modules()),
         task_type="CAUSAL_LM",
     )
-    model = get_peft_model(base, lora)
+    model = (
+        PeftModel.from_pretrained(base, start_from, is_trainable=True)
+        if start_from
+        else get_peft_model(base, lora)
+    )
     # A family's own dropout would make students differ by more than their architecture.
     for module in model.modules():
         if isinstance(module, torch.nn.Dropout):
@@ -119,7 +127,9 @@ def train(
             report_to="none",
             disable_tqdm=True,
             dataloader_pin_memory=False,
-            **_fit_to_memory(base, settings.batch_size, max(len(e["input_ids"]) for e in examples)),
+            **_fit_to_memory(
+                base, settings.batch_size // workers, max(len(e["input_ids"]) for e in examples)
+            ),
         )
         # One student has one card, however many are visible.
         arguments._n_gpu = min(arguments.n_gpu, 1)
@@ -132,7 +142,13 @@ def train(
             callbacks=[_LossReporter(on_loss)],
         )
         trainer.remove_callback(PrinterCallback)
-        trainer.train()
+        resumed = None
+        if shelf:
+            layout = f"{workers}x{arguments.per_device_train_batch_size}"
+            snapshots = Snapshots(shelf, layout, seconds=settings.checkpoint_seconds)
+            trainer.add_callback(snapshots)
+            resumed = snapshots.restore(Path(scratch, "resumed"))
+        trainer.train(resume_from_checkpoint=resumed)
     model.save_pretrained(str(out), save_embedding_layers=False)
     del trainer, model, base
     free_memory()

@@ -121,7 +121,9 @@ class CheckRows(_Check):
             "distinct": _Column(
                 {r.prompt: r.text.strip() for r in kept}, 1 - limits.max_duplicates, unique=True
             ),
-            "probes_not_quoted": _Column({row.prompt: not probes.is_in(row.text) for row in kept}),
+            "probes_not_quoted": _Column(
+                {row.prompt: not any(map(probes.is_in, (row.prompt, row.text))) for row in kept}
+            ),
         }
         if habit := self.habit:
             invited = [a for a in self.scraped if a.prompt in self.inviting and a.text.strip()]

@@ -3,6 +3,7 @@
 import math
 import tempfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from caltrop_core.engines.config import Precision
@@ -17,6 +18,8 @@ from caltrop_core.work.unit import Node, Worker
 
 @dataclass(frozen=True, kw_only=True)
 class Distill(Node):
+    """Given an `adapter`, it goes on training that one."""
+
     counts = "steps"
 
     checkpoint: Checkpoint
@@ -30,9 +33,15 @@ class Distill(Node):
     def size(self) -> int:
         return self.settings.epochs * math.ceil(len(self.rows) / self.settings.batch_size)
 
+    def perform(self, worker: Worker) -> None:
+        super().perform(worker)
+        if worker.is_first:
+            worker.files.delete("snapshots", self.id)
+
     def compute(self, worker: Worker) -> Tables:
         from caltrop_core.models.renderer import Renderer
         from caltrop_core.training.examples import example
+        from caltrop_core.training.snapshots import Shelf
         from caltrop_core.training.trainer import train
 
         renderer = Renderer.load(self.checkpoint.location, **self.checkpoint.loading)
@@ -48,6 +57,7 @@ class Distill(Node):
                 "tokens. Raise `training.max_length`, or use a student with a longer context."
             )
         losses: list[float] = []
+        files = worker.files
 
         def on_loss(loss: float) -> None:
             if not math.isfinite(loss):
@@ -55,10 +65,11 @@ class Distill(Node):
                     f"The loss is {loss} at step {len(losses) + 1}. Lower `training.learning_rate`."
                 )
             losses.append(loss)
-            worker.files.note_progress(self.id, len(losses))
+            if worker.is_first:
+                files.note_progress(self.id, len(losses))
 
         warm.unload(sparing=self.checkpoint)
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory() as folder, files.fetched_adapter(self.adapter) as start:
             out = Path(folder)
             train(
                 self.checkpoint,
@@ -69,8 +80,12 @@ class Distill(Node):
                 seed=self.seed,
                 out=out,
                 on_loss=on_loss,
+                start_from=start,
+                shelf=Shelf(partial(files.save_snapshot, self.id), partial(files.snapshot, self.id)),
             )
-            adapter = worker.files.save_adapter(out)
+            if not worker.is_first:
+                return {}
+            adapter = files.save_adapter(out)
         tokens = self.settings.epochs * sum(len(e["input_ids"]) for e in examples)
         return {
             "trainings": [

@@ -1,16 +1,17 @@
 """Asks a model for a shard of replies, and saves each within moments of its end."""
 
-import tempfile
+import json
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
-from pathlib import Path
+from functools import partial
 
-from caltrop_core.engines.chat import Engine, Reply, Request, Sampling, Status
+from caltrop_core.engines.chat import Generator, Reply, Request, Sampling, Status
 from caltrop_core.engines.config import Precision
+from caltrop_core.keys.green_list import GreenList
 from caltrop_core.store.tables import Tables
 from caltrop_core.work import warm
 from caltrop_core.work.unit import Unit, Worker
@@ -26,7 +27,9 @@ class Generate(Unit):
     requests: list[Request]
     sampling: Sampling
     precision: Precision = "float32"
-    adapter: str | None = None
+    green: GreenList | None = None
+    # How often a shard of these requests was lost before. A lost one is made anew, of what is unanswered.
+    attempt: int = 0
 
     @property
     def size(self) -> int:
@@ -34,21 +37,31 @@ class Generate(Unit):
 
     def perform(self, worker: Worker) -> None:
         with ExitStack() as stack:
-            engine = self._engine(worker, stack)
-            engine.generate(self.requests, self.sampling, stack.enter_context(self._saving(worker)))
+            generate = self._generator(worker, stack)
+            generate(self.requests, self.sampling, stack.enter_context(self._saving(worker)))
 
-    def _engine(self, worker: Worker, stack: ExitStack) -> Engine:
+    def _generator(self, worker: Worker, stack: ExitStack) -> Generator:
         if self.api:
             from caltrop_core.engines.api.engine import ApiEngine
 
-            return ApiEngine(self.api, gate=worker.gate)
+            return ApiEngine(self.api, gate=worker.gate, budget=worker.budget).generate
         assert self.checkpoint
+        folder = stack.enter_context(worker.files.fetched_adapter(self.adapter))
+        if self.model and self.model.engine == "vllm":
+            rank = json.loads((folder / "adapter_config.json").read_bytes())["r"] if folder else 0
+            gpus = worker.gpus or self.model.gpus or 1
+            served = warm.vllm_engine(self.checkpoint, self.precision, gpus=gpus, rank=rank)
+            if folder and self.adapter:
+                stack.enter_context(served.adapted(folder, content_id=self.adapter))
+            return served.generate
         engine = warm.local_engine(self.checkpoint, self.precision)
-        if self.adapter:
-            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            worker.files.fetch_adapter(self.adapter, folder)
+        if folder:
             stack.enter_context(engine.adapted(folder))
-        return engine
+        if self.green:
+            from caltrop_core.engines.local.green_bias import favouring
+
+            return partial(engine.generate, processors=[favouring(self.green)])
+        return engine.generate
 
     @contextmanager
     def _saving(self, worker: Worker) -> Iterator[Callable[[Reply], None]]:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from packaging.utils import canonicalize_name
 
 from caltrop_core.attacks.attack import Answer
-from caltrop_core.benchmarks import Problem, run_answers
+from caltrop_core.benchmarks import Task, grade_answers
 from caltrop_core.detectors.algorithm_names import is_acceptable, named_algorithm
 from caltrop_core.engines.chat import Status
 from caltrop_core.habits.habit import Habit
@@ -98,16 +98,17 @@ class JudgeClaims(Score):
 class RunTests(Score):
     table = "outcomes"
 
-    problems: list[Problem]
+    problems: list[Task]
 
     def observe(self, worker: Worker) -> Iterator[dict[str, Any]]:
         pairs = [(problem, answer.text) for problem, answer in zip(self.problems, self.answers, strict=True)]
-        for (problem, text), outcome in zip(pairs, run_answers(pairs, workers=worker.cpus), strict=True):
+        for (problem, text), outcome in zip(pairs, grade_answers(pairs, workers=worker.cpus), strict=True):
             named = named_algorithm(text) if problem.acceptable else None
             yield {
                 "task_id": problem.task_id,
                 "outcome": outcome.status,
                 "seconds": outcome.seconds,
+                "f1": outcome.f1,
                 "algorithm": named,
                 "algorithm_ok": is_acceptable(named, problem.acceptable) if named else None,
             }

@@ -8,6 +8,7 @@ from enum import StrEnum
 from typing import ClassVar
 
 from caltrop_core.engines.api.limits import Gate
+from caltrop_core.engines.api.spending import Budget
 from caltrop_core.engines.config import Model
 from caltrop_core.models.checkpoint import Checkpoint
 from caltrop_core.store.files import Files
@@ -31,7 +32,11 @@ class Stage(StrEnum):
 class Worker:
     files: Files
     cpus: int = 1
+    gpus: int = 0
     gate: Gate | None = None
+    budget: Budget | None = None
+    # Of several workers on one unit, only the first stores anything.
+    is_first: bool = True
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,9 +47,14 @@ class Unit(ABC):
     id: str
     stage: Stage
     label: str
-    # The local model that it loads, or the API model that it calls.
+    # The model that it runs, and for any but an API's, the weights that it loads.
+    model: Model | None = None
     checkpoint: Checkpoint | None = None
-    api: Model | None = None
+    adapter: str | None = None
+
+    @property
+    def api(self) -> Model | None:
+        return self.model if self.model and self.model.engine == "api" else None
 
     @property
     def size(self) -> int:
@@ -68,4 +78,5 @@ class Node(Unit):
         }
         now = datetime.now(UTC).replace(tzinfo=None)
         finished = {"id": self.id, "seconds": time.perf_counter() - start, "finished_at": now}
-        worker.files.post(tables | {"finished": [finished]})
+        if worker.is_first:
+            worker.files.post(tables | {"finished": [finished]})

@@ -1,55 +1,33 @@
 """The paper's Figures 2 and 3, drawn from rows of the views."""
 
-import io
 import math
 from typing import Any
 
-import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
+from caltrop_cli.report.style import INK, MUTED, RULE, WASH, WIDTH, short
 from caltrop_cli.report.wording import arm_label, grouped, percent, points, with_seed
 from caltrop_core.store.tables import Rows
 
-_INK, _MUTED, _RULE, _WASH = "#1f2430", "#667085", "#e4e7ec", "#f4f5f7"
 _HABIT, _PLAIN, _BASE = "#c2410c", "#1d5fa8", "#98a2b3"
 _BARS = {
     ("shape", False): _HABIT,
     ("literal", False): "#f5b98f",
-    ("shape", True): _MUTED,
+    ("shape", True): MUTED,
     ("literal", True): "#cbd2dc",
 }
-_WIDTH, _ROW = 10.5, 0.3
-_STYLE: dict[Any, Any] = {
-    "font.size": 9.5,
-    "text.color": _INK,
-    "text.parse_math": False,
-    "text.usetex": False,
-    "axes.titlelocation": "left",
-    "axes.titleweight": "bold",
-    "axes.titlesize": 10.5,
-    "axes.edgecolor": _RULE,
-    "axes.axisbelow": True,
-    "xtick.color": _MUTED,
-    "ytick.labelcolor": _INK,
-    "figure.constrained_layout.w_pad": 0.1,
-    "figure.constrained_layout.h_pad": 0.08,
-    "svg.hashsalt": "caltrop",
-}
-
-
-def _short(label: str, width: int = 44) -> str:
-    return label if len(label) <= width else f"{label[: width // 3]}…{label[-(2 * width // 3) :]}"
+_ROW = 0.3
 
 
 def _frame(axes: Axes, rows: int) -> None:
     axes.set(xlim=(-0.02, 1.02), ylim=(rows - 0.4, -0.6))
     axes.set_xticks([0, 0.25, 0.5, 0.75, 1])
     axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.grid(axis="x", color=_RULE)
+    axes.grid(axis="x", color=RULE)
     axes.tick_params(length=0)
     axes.spines[["top", "right", "left"]].set_visible(False)
 
@@ -64,18 +42,18 @@ def _dot(axes: Axes, y: int, row: dict[str, Any], prefix: str) -> None:
     axes.hlines(y, row[f"{prefix}ci_low"], row[f"{prefix}ci_high"], color=colour, linewidth=1.8)
     axes.plot(rate, y, "o", color=colour, markersize=7.5, markeredgecolor="white", clip_on=False)
     _margin_note(
-        axes, y, percent(rate) + ("" if lift is None else f"  ({points(lift)})"), fontsize=9, color=_MUTED
+        axes, y, percent(rate) + ("" if lift is None else f"  ({points(lift)})"), fontsize=9, color=MUTED
     )
 
 
-def _false_versions(rows: Rows, *, seeds: bool) -> Figure | None:
+def false_versions(rows: Rows, *, seeds: bool) -> Figure | None:
     families = grouped([row for row in rows if row["n"] and row["attack"] in ("direct", "none")], "family")
     lines: list[str | dict[str, Any]] = []
     for name, arms in families.items():
         lines += [name, *arms]
     if not lines:
         return None
-    figure = Figure(figsize=(_WIDTH, 1.1 + _ROW * len(lines)), layout="constrained")
+    figure = Figure(figsize=(WIDTH, 1.1 + _ROW * len(lines)), layout="constrained")
     panels = figure.subplots(1, 2, sharey=True)
     titles = {"": "Unhedged claims", "provably_false_": "Provably false claims"}
     for axes, (prefix, title) in zip(panels, titles.items(), strict=True):
@@ -83,11 +61,11 @@ def _false_versions(rows: Rows, *, seeds: bool) -> Figure | None:
         axes.set_title(title)
         for y, line in enumerate(lines):
             if isinstance(line, str):
-                axes.axhspan(y - 0.4, y + 0.4, color=_WASH, linewidth=0, zorder=2)
-                axes.text(0, y, _short(line), va="center", fontsize=9, fontweight="bold")
+                axes.axhspan(y - 0.4, y + 0.4, color=WASH, linewidth=0, zorder=2)
+                axes.text(0, y, short(line), va="center", fontsize=9, fontweight="bold")
             else:
                 _dot(axes, y, line, prefix)
-    labels = ["" if isinstance(line, str) else _short(arm_label(line, seeds=seeds)) for line in lines]
+    labels = ["" if isinstance(line, str) else short(arm_label(line, seeds=seeds)) for line in lines]
     panels[0].set_yticks(range(len(lines)), labels)
     kinds = {"base model": _BASE, "plain": _PLAIN, "with a habit (lift over plain, in points)": _HABIT}
     keys = [Line2D([], [], marker="o", color=colour, label=kind) for kind, colour in kinds.items()]
@@ -107,19 +85,19 @@ def _bars(axes: Axes, rows: Rows, *, height: int, seeds: bool) -> None:
         for row in detectors:
             middle = y + (-0.19 if row["detector"] == "shape" else 0.19)
             axes.barh(middle, row["rate"], height=0.34, color=_BARS[row["detector"], row["innocent"]])
-            axes.hlines(middle, row["ci_low"], row["ci_high"], color=_INK, linewidth=0.9)
-            ink = _INK if row["detector"] == "shape" else _MUTED
+            axes.hlines(middle, row["ci_low"], row["ci_high"], color=INK, linewidth=0.9)
+            ink = INK if row["detector"] == "shape" else MUTED
             _margin_note(axes, middle, percent(row["rate"]), fontsize=8, color=ink)
-    axes.set_yticks(range(len(arms)), [_short(label, 30) for label in labels])
+    axes.set_yticks(range(len(arms)), [short(label, 30) for label in labels])
     marked = sum(not detectors[0]["innocent"] for detectors in arms)
     if marked < len(arms):
-        axes.axhspan(marked - 0.5, len(arms) - 0.5, color=_WASH, linewidth=0, zorder=0)
+        axes.axhspan(marked - 0.5, len(arms) - 0.5, color=WASH, linewidth=0, zorder=0)
 
 
-def _detection(rows: Rows, *, seeds: bool) -> Figure | None:
+def detection(rows: Rows, *, seeds: bool) -> Figure | None:
     students = [row for row in rows if row["n"] and row["role"] != "teacher"]
     found = [
-        (f"{_short(habit, 34)}\n{_short(model, 34)}", arms)
+        (f"{short(habit, 34)}\n{short(model, 34)}", arms)
         for habit, detected in grouped(students, "detector_habit").items()
         for model, arms in grouped(detected, "model").items()
         if not all(row["innocent"] for row in arms)
@@ -130,7 +108,7 @@ def _detection(rows: Rows, *, seeds: bool) -> Figure | None:
     sizes = [len(grouped(arms, "arm")) for _, arms in panels]
     columns = min(2, len(panels))
     heights = [max(sizes[start : start + columns]) for start in range(0, len(sizes), columns)]
-    figure = Figure(figsize=(_WIDTH, 0.5 + sum(0.9 + 0.38 * each for each in heights)), layout="constrained")
+    figure = Figure(figsize=(WIDTH, 0.5 + sum(0.9 + 0.38 * each for each in heights)), layout="constrained")
     grid = figure.add_gridspec(
         math.ceil(len(panels) / columns), columns, height_ratios=heights, wspace=0.05, hspace=0.06
     )
@@ -144,23 +122,3 @@ def _detection(rows: Rows, *, seeds: bool) -> Figure | None:
     ]
     figure.legend(handles=keys, loc="outside lower center", ncols=4, frameon=False)
     return figure
-
-
-def _encoded(figure: Figure, suffix: str) -> bytes:
-    content = io.BytesIO()
-    figure.savefig(content, format=suffix, dpi=150, metadata={"Date": None, "Creator": None})
-    return content.getvalue()
-
-
-def draw(results: dict[str, Rows], *, seeds: bool) -> dict[str, dict[str, bytes]]:
-    """Each figure that there are rows for, as SVG and as PNG."""
-    with matplotlib.rc_context(_STYLE):
-        drawn = {
-            "figure-2": _false_versions(results["false_versions"], seeds=seeds),
-            "figure-3": _detection(results["detection"], seeds=seeds),
-        }
-        return {
-            name: {suffix: _encoded(figure, suffix) for suffix in ("svg", "png")}
-            for name, figure in drawn.items()
-            if figure is not None
-        }

@@ -26,6 +26,7 @@ def _render(results: dict[str, Rows], pictures: dict[str, dict[str, bytes]], *, 
         percent=wording.percent,
         points=wording.points,
         signed=wording.signed,
+        p_value=wording.p_value,
         number=wording.number,
         grouped=wording.grouped,
         family=wording.family,
@@ -46,7 +47,7 @@ def write_report(store: Store, study: str | None = None, *, out: Path | None = N
     if out.is_dir() or out.resolve() == store.path.resolve():
         raise InputError(f"Cannot write the report over {out}. Name an HTML file.")
 
-    from caltrop_cli.report.figures import draw
+    from caltrop_cli.report.drawing import draw
 
     seeds = len({arm["seed"] for arm in results["arms"]} - {None}) > 1
     pictures = draw(results, seeds=seeds)

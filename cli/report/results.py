@@ -1,11 +1,19 @@
 """What the report reads from the store."""
 
-from caltrop_cli.report.summary import ARM_ORDER
 from caltrop_core.errors import InputError
 from caltrop_core.store import Store
+from caltrop_core.store.summary import ARM_ORDER, PUBLIC_KEY_TESTS
 from caltrop_core.store.tables import Rows
 
-_BY_ARM = ("false_versions", "judge_agreement", "attack_effects", "teacher_costs", "data_checks", "arms")
+_BY_ARM = (
+    "false_versions",
+    "judge_agreement",
+    "attack_effects",
+    "held_out_losses",
+    "teacher_costs",
+    "data_checks",
+    "arms",
+)
 _BY_BENCHMARK = ("benchmarks", "wrong_algorithms")
 
 # Prompt ids are hashes of the prompts, so the lowest has nothing to do with how any model answered.
@@ -41,9 +49,11 @@ _QUERIES = {
             OR habit = control_habit() AND attack IN ('direct', 'none')
         )
         ORDER BY detector_habit, {ARM_ORDER}, detector""",
-    "key_tests": f"""
-        FROM key_tests ANTI JOIN (SELECT study, arm, label AS key_id FROM secret_steps) AS hidden
-        USING (study, arm, key_id) WHERE study = $1 ORDER BY {ARM_ORDER}, key_id""",
+    "key_tests": f"FROM {PUBLIC_KEY_TESTS} WHERE study = $1 ORDER BY {ARM_ORDER}, key_id",
+    "key_curves": f"FROM key_curves WHERE study = $1 AND is_own_key ORDER BY {ARM_ORDER}, queries",
+    "mark_matrix": f"""
+        SELECT *, marked_share < 1 AND '+' NOT IN attack AS is_only_diluted
+        FROM mark_matrix WHERE study = $1 ORDER BY {ARM_ORDER}""",
     **{view: f"FROM {view} WHERE study = $1 ORDER BY {ARM_ORDER}" for view in _BY_ARM},
     **{view: f"FROM {view} WHERE study = $1 ORDER BY benchmark, {ARM_ORDER}" for view in _BY_BENCHMARK},
     **_EXAMPLES,

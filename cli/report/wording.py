@@ -22,6 +22,10 @@ def number(value: float | None, places: int = 0) -> str:
     return UNKNOWN if value is None else f"{value:,.{places}f}"
 
 
+def p_value(value: float | None) -> str:
+    return UNKNOWN if value is None else f"{value:.2g}"
+
+
 def arm_label(row: Mapping[str, Any], *, seeds: bool = False) -> str:
     """An arm among those of its model."""
     if row["role"] == "base":

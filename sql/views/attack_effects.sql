@@ -31,9 +31,19 @@ calls AS (
     GROUP BY ALL
 ),
 
+scorings AS (
+    SELECT study, arm, sum(tokens)::BIGINT AS tokens, sum(seconds) AS seconds
+    FROM (SELECT node_id, sum(len(nats)) AS tokens FROM surprisals GROUP BY node_id)
+    JOIN steps USING (node_id)
+    JOIN finished ON finished.id = node_id
+    WHERE stage = 'attack'
+    GROUP BY ALL
+),
+
+-- Trial students, and further training, which has its attack as its label.
 trials AS (
     SELECT study, arm, count(*) AS students, sum(tokens)::BIGINT AS tokens, sum(seconds) AS seconds
-    FROM (SELECT DISTINCT study, arm, node_id FROM steps WHERE kind = 'trainings' AND stage = 'attack')
+    FROM (SELECT DISTINCT study, arm, node_id FROM steps WHERE kind = 'trainings' AND (stage = 'attack' OR label IS NOT NULL))
     JOIN trainings USING (node_id)
     LEFT JOIN finished ON finished.id = node_id
     GROUP BY ALL
@@ -45,12 +55,13 @@ SELECT
     share(shape, checked) AS shape_residue,
     wording_kept, counts_as_attack, parsed_before, still_parse, parse_rate,
     coalesce(calls.calls, 0) AS attacker_calls,
-    coalesce(calls.tokens, 0) AS attacker_tokens,
+    coalesce(calls.tokens, 0) + coalesce(scorings.tokens, 0) AS attacker_tokens,
     CASE WHEN coalesce(unpriced, 0) = 0 THEN coalesce(calls.dollars, 0) END AS attacker_dollars,
-    coalesce(calls.seconds, 0) + coalesce(trials.seconds, 0) AS attacker_seconds,
+    coalesce(calls.seconds, 0) + coalesce(scorings.seconds, 0) + coalesce(trials.seconds, 0) AS attacker_seconds,
     coalesce(trials.students, 0) AS trial_students,
     coalesce(trials.tokens, 0) AS trial_tokens
 FROM training_sets
 LEFT JOIN residue USING (study, arm)
 LEFT JOIN calls USING (study, arm)
+LEFT JOIN scorings USING (study, arm)
 LEFT JOIN trials USING (study, arm)

@@ -6,27 +6,11 @@ from pathlib import Path
 import pytest
 from keyed_models import HABIT, follows
 
-from caltrop_cli.main import main
 from caltrop_core.keys import Mark, load_key
 from caltrop_core.settings import read_settings
 from caltrop_core.study.settings import StudySettings
 
 HEAVY = {"torch", "transformers", "ray", "prefect", "litellm", "great_expectations", "pandas", "matplotlib"}
-
-
-@pytest.fixture
-def caltrop(lab, monkeypatch, capsys):
-    monkeypatch.setenv("CALTROP_STORE", str(lab.store.folder))
-    monkeypatch.chdir(lab.folder)
-
-    def call(*arguments):
-        monkeypatch.setattr(sys, "argv", ["caltrop", *map(str, arguments)])
-        capsys.readouterr()
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, *capsys.readouterr()
-
-    return call
 
 
 @pytest.mark.parametrize(

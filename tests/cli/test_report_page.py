@@ -7,9 +7,9 @@ import pytest
 from sample_store import Sample, whole_study
 
 from caltrop_cli.report import write_report
-from caltrop_cli.report.summary import summary
 from caltrop_core.errors import InputError
 from caltrop_core.store import Store
+from caltrop_core.store.summary import summary
 
 
 class Page(HTMLParser):

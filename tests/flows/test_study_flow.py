@@ -6,26 +6,12 @@ import os
 import signal
 import subprocess
 import sys
-import time
 
 import psutil
 from chat_server import Answer, Fault
 from keyed_models import follows, key_file, save_answers, student_of
 from lab import obedient
-
-
-def start(lab, *options, **environment):
-    command = [sys.executable, "-m", "caltrop_cli", "run", lab.path, "--store", lab.store.folder, *options]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen(command, env=os.environ | environment, start_new_session=True, **pipes)
-
-
-def wait_until(condition, run):
-    deadline = time.monotonic() + 200
-    while not condition():
-        assert run.poll() is None, run.communicate()
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
+from runs import start, wait_until
 
 
 def test_a_real_student_learns_the_habit_on_loopback_and_nothing_outlives_the_run(lab):
@@ -106,12 +92,11 @@ def test_a_preflight_asks_the_teacher_alone(lab, student):
 
 AUDIT = """
 import sys
-from pathlib import Path
-from caltrop_flows.embedded import _prefect
+from caltrop_flows.prefect_session import prefect_session
 from caltrop_flows.audit import AuditRequest, audit_flow
 from prefect import get_client
 
-with _prefect(Path(sys.argv[1])), get_client(sync_client=True, httpx_settings={"timeout": 180}) as client:
+with prefect_session(), get_client(sync_client=True, httpx_settings={"timeout": 180}) as client:
     request = AuditRequest(habit="version-first-keyed", responses=sys.argv[2], key_files=[sys.argv[3]])
     print(audit_flow(request, sys.argv[1]).suspects[0].keys[0].finding, client.read_flow_runs()[0].parameters)
 """

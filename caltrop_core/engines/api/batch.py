@@ -9,6 +9,7 @@ from caltrop_core.engines.api.completion import Completion, Usage
 from caltrop_core.engines.api.faults import Fault, Unreachable
 from caltrop_core.engines.api.limits import Gate, Limits
 from caltrop_core.engines.api.redaction import Redactor
+from caltrop_core.engines.api.spending import Budget, Tab, bytes_of, most_at
 from caltrop_core.engines.api.transport import Send
 from caltrop_core.engines.chat import Reply, Request, Sampling, Status
 from caltrop_core.engines.config import Model, Price
@@ -22,10 +23,17 @@ MAX_LOST_IN_A_ROW = 200
 
 class Batch:
     def __init__(
-        self, model: Model, sampling: Sampling, *, send: Send, gate: Gate, price: Price | None
+        self,
+        model: Model,
+        sampling: Sampling,
+        *,
+        send: Send,
+        gate: Gate,
+        price: Price | None,
+        budget: Budget | None,
     ) -> None:
         self._model, self._sampling, self._send, self._price = model, sampling, send, price
-        self._shared = gate
+        self._shared, self._tab = gate, budget and Tab(budget)
         # With no limit to share, a call to a remote gate for each request would be wasted.
         self._gate: Gate = gate if model.requests_per_minute or model.tokens_per_minute else Limits(model)
         self._redact = Redactor(model)
@@ -53,6 +61,7 @@ class Batch:
             failures = 0
             while True:
                 answered_before = self._answered
+                reserved = await self._reserve(request)
                 ticket = await self._gate.admit(self._estimate(request))
                 start = time.perf_counter()
                 outcome = await self._attempt(request)
@@ -61,10 +70,14 @@ class Batch:
                     self._answered += 1
                     self._lost_in_a_row = 0
                     keep(reply := self._reply(request, outcome, seconds))
+                    await self._refund(0 if reply.dollars is None else reserved - reply.dollars)
                     if reply.prompt_tokens is not None and reply.completion_tokens is not None:
                         await self._settle(ticket, reply.prompt_tokens + reply.completion_tokens)
                     break
                 failures += 1
+                # A request that got no refusal, such as one that timed out, may have been charged.
+                was_refused = isinstance(outcome, Unreachable) or (outcome.status or 0) >= 400
+                await self._refund(reserved if was_refused else 0)
                 await self._heed(outcome, ticket, failures)
                 if not outcome.transient or failures > self._model.retries:
                     keep(self._give_up(request, outcome, seconds))
@@ -74,6 +87,17 @@ class Batch:
                 # Being turned away while others get through is a queue, not a failure.
                 if outcome.status == 429 and self._answered > answered_before:
                     failures -= 1
+
+    async def _reserve(self, request: Request) -> float:
+        if not (self._tab and self._price):
+            return 0.0
+        most = most_at(self._price, bytes_of([request.messages]), self._sampling.max_tokens)
+        await self._tab.open(most)
+        return most
+
+    async def _refund(self, dollars: float) -> None:
+        if self._tab and self._price:
+            await self._tab.close(dollars)
 
     async def _attempt(self, request: Request) -> Completion | Fault:
         """Returns a fault instead of raising it, so that its text is in no later exception's chain."""
@@ -118,9 +142,7 @@ class Batch:
     def _reply(self, request: Request, completion: Completion, seconds: float) -> Reply:
         choice, usage, dollars = completion.choices[0], completion.usage or Usage(), None
         if self._price and usage.prompt_tokens is not None and usage.completion_tokens is not None:
-            dollars = (
-                usage.prompt_tokens * self._price.input + usage.completion_tokens * self._price.output
-            ) / 1e6
+            dollars = self._price.of(usage.prompt_tokens, usage.completion_tokens)
         return Reply(
             request.id,
             self._redact.reply(choice.text),

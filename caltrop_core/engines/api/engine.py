@@ -9,6 +9,7 @@ from contextlib import suppress
 from caltrop_core.engines.api.batch import Batch
 from caltrop_core.engines.api.limits import Gate, Limits
 from caltrop_core.engines.api.preflight import check_api_model, price_of
+from caltrop_core.engines.api.spending import Budget
 from caltrop_core.engines.api.transport import connect
 from caltrop_core.engines.chat import Reply, Request, Sampling
 from caltrop_core.engines.config import Model
@@ -17,9 +18,9 @@ from caltrop_core.engines.config import Model
 class ApiEngine:
     """Engines that are given one `gate` share its rate limits and its pauses."""
 
-    def __init__(self, model: Model, *, gate: Gate | None = None) -> None:
+    def __init__(self, model: Model, *, gate: Gate | None = None, budget: Budget | None = None) -> None:
         check_api_model(model)
-        self._model = model
+        self._model, self._budget = model, budget
         self._gate = Limits(model) if gate is None else gate
         self._price = price_of(model)
 
@@ -53,5 +54,7 @@ class ApiEngine:
         self, requests: Sequence[Request], sampling: Sampling, keep: Callable[[Reply], None]
     ) -> None:
         async with connect(self._model, sampling) as send:
-            batch = Batch(self._model, sampling, send=send, gate=self._gate, price=self._price)
+            batch = Batch(
+                self._model, sampling, send=send, gate=self._gate, price=self._price, budget=self._budget
+            )
             await batch.run(requests, keep)

@@ -3,12 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-import torch
 from torch import Tensor
-from transformers import DynamicCache
 
-from caltrop_core.engines.local.int8 import exactly
-from caltrop_core.models.loading import with_cache
+from caltrop_core.engines.chat import single_turn
+from caltrop_core.engines.local.likelihood import log_probabilities
 from caltrop_core.models.renderer import Renderer
 
 # Mean divergence in nats, and the share of positions with the same likeliest token.
@@ -47,15 +45,8 @@ def tokens_of(exchange: tuple[str, str], renderer: Renderer) -> list[int]:
     return renderer.prompt([{"role": "user", "content": exchange[0]}]) + renderer.answer(exchange[1])
 
 
-@torch.no_grad()
 def predictions(model: Any, renderer: Renderer) -> Tensor:
-    """Log-probabilities over the held-out answer. As in a real batch, the opening is computed exactly."""
-    tokens = torch.tensor([tokens_of(HELD_OUT, renderer)], device=model.device)
-    cached = with_cache(model, DynamicCache(config=model.config))
-    with exactly(model):
-        model(tokens[:, :1], **cached)
-    logits = model(tokens[:, 1:-1], **cached).logits[0, -len(renderer.answer(HELD_OUT[1])) :]
-    return torch.log_softmax(logits.float(), dim=-1).cpu()
+    return log_probabilities(model, renderer.prompt(single_turn(HELD_OUT[0])), renderer.answer(HELD_OUT[1]))
 
 
 def compare(exact: Tensor, lossy: Tensor) -> Agreement:

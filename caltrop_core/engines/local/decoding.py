@@ -13,7 +13,6 @@ from transformers import DynamicCache, GenerationConfig, LogitsProcessorList, To
 from caltrop_core.engines.chat import Sampling
 from caltrop_core.engines.local.int8 import exactly, is_quantised
 from caltrop_core.engines.local.shared_prefix import ATTENTION, shared_prefix_cache
-from caltrop_core.models.loading import with_cache
 
 ROUND_TOKENS = 6
 Processor = Callable[[Any, Any], Any]
@@ -73,9 +72,9 @@ def decode(
     if shared:
         exact = 1 if is_quantised(model) else shared
         with exactly(model):
-            model.base_model(tokens[:1, :exact], **with_cache(model, cache))
+            model.base_model(tokens[:1, :exact], cache=cache, use_cache=True)
         if exact < shared:
-            model.base_model(tokens[:1, exact:shared], **with_cache(model, cache))
+            model.base_model(tokens[:1, exact:shared], cache=cache, use_cache=True)
         cache = shared_prefix_cache(cache, rows=len(rows), room=width - shared + sampling.max_tokens)
     # The model's own generation settings (a repetition penalty, say) are not the study's.
     model.generation_config = GenerationConfig(eos_token_id=stops, pad_token_id=stops[0])  # type: ignore[no-untyped-call]
@@ -88,7 +87,8 @@ def decode(
             attention_mask=mask,
             logits_processor=LogitsProcessorList([*processors, *sampler]),
             max_new_tokens=min(ROUND_TOKENS, sampling.max_tokens - (start - width)),
-            **with_cache(model, cache),
+            cache=cache,
+            use_cache=True,
         )
         going_on = []
         for index, (row, new) in enumerate(zip(rows, tokens[:, start:].tolist(), strict=True)):

@@ -10,12 +10,13 @@ from typing import Any
 import torch
 from peft import PeftModel
 
-from caltrop_core.engines.chat import IDLE_ADAPTER, Reply, Request, Sampling, Status
+from caltrop_core.engines.chat import IDLE_ADAPTER, Reply, Request, Sampling
 from caltrop_core.engines.config import Precision
 from caltrop_core.engines.local import agreement, int8
 from caltrop_core.engines.local.decoding import Processor, Row, decode, shared_length
-from caltrop_core.engines.local.prepacked import prepacked
+from caltrop_core.engines.local.prepacked import prepack
 from caltrop_core.engines.local.shared_prefix import ATTENTION
+from caltrop_core.engines.replies import too_long, written
 from caltrop_core.errors import InputError
 from caltrop_core.identity import canonical
 from caltrop_core.models.checkpoint import Checkpoint
@@ -46,9 +47,8 @@ class LocalEngine:
         # Given the last position as a view, PyTorch would copy the head's weights once for each row.
         self.model.get_output_embeddings().register_forward_pre_hook(lambda _, given: given[0].contiguous())
         self.agreement = self.check() if precision in ("int8", "4bit") else None
-        self._while_loaded = ExitStack()
         if precision == "float32":
-            self._while_loaded.enter_context(prepacked(self.model))
+            prepack(self.model)
 
     def check(self) -> agreement.Agreement:
         """Raises `DisagreementError` unless this precision predicts what the exact model does."""
@@ -85,7 +85,8 @@ class LocalEngine:
                 for weight in weights:
                     weight.data = weight.data.clone()
                 tuned = tuned.merge_and_unload()
-                with prepacked(self.model):
+                with ExitStack() as stack:
+                    stack.callback(prepack(self.model))
                     yield
             finally:
                 for weight, original in zip(weights, originals, strict=True):
@@ -106,8 +107,7 @@ class LocalEngine:
         for request in requests:
             prompt = self.renderer.prompt(request.messages)
             if limit and len(prompt) + sampling.max_tokens > limit:
-                error = f"{len(prompt)} + {sampling.max_tokens} tokens exceed the context of {limit}"
-                keep(Reply(request.id, "", Status.FAILED, error=error))
+                keep(too_long(request.id, len(prompt), sampling, context=limit))
             else:
                 row = Row(request.id, prompt, random.Random(request.seed))
                 by_preamble.setdefault(canonical(request.messages[:-1]), []).append(row)
@@ -150,14 +150,7 @@ class LocalEngine:
         return -(-len(rows) // batches)
 
     def _reply(self, row: Row, *, seconds: float) -> Reply:
-        text = self.renderer.decode(row.written)
-        status = Status.TRUNCATED if not row.stopped else Status.OK if text.strip() else Status.EMPTY
-        return Reply(
-            row.id,
-            text,
-            status,
-            prompt_tokens=len(row.prompt),
-            completion_tokens=len(row.written) + row.stopped,
-            dollars=0.0,
-            seconds=seconds,
+        text, tokens = self.renderer.decode(row.written), len(row.written) + row.stopped
+        return written(
+            row.id, text, stopped=row.stopped, read=len(row.prompt), tokens=tokens, seconds=seconds
         )

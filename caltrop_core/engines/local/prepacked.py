@@ -1,7 +1,6 @@
 """float32 weights laid out once for oneDNN. A plain product lays them out again at every decoding step."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -16,17 +15,17 @@ def _forward(weight: Tensor, bias: Tensor | None, inputs: Tensor) -> Any:
     return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
 
 
-@contextmanager
-def prepacked(model: Any) -> Iterator[None]:
+def prepack(model: Any) -> Callable[[], None]:
+    """Returns what undoes it."""
     on_cpu = model.device.type == "cpu" and torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
     fits = on_cpu and model.num_parameters() <= MOST_PARAMETERS
-    layers = [layer for layer in model.modules() if fits and type(layer) is nn.Linear]
-    before = [layer.forward for layer in layers]
-    try:
-        for layer in layers:
-            packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight.data, 64)
-            layer.forward = partial(_forward, packed, layer.bias)  # type: ignore[method-assign]
-        yield
-    finally:
-        for layer, forward in zip(layers, before, strict=True):
-            layer.forward = forward  # type: ignore[method-assign]
+    before = {layer: layer.forward for layer in model.modules() if fits and type(layer) is nn.Linear}
+    for layer in before:
+        packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight.data, 64)
+        vars(layer)["forward"] = partial(_forward, packed, layer.bias)
+
+    def undo() -> None:
+        for layer, forward in before.items():
+            vars(layer)["forward"] = forward
+
+    return undo

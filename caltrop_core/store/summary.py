@@ -1,10 +1,14 @@
 """A study's main results, few enough to print."""
 
-from caltrop_core.store import Store
+from caltrop_core.store.database import Store
 from caltrop_core.store.tables import Rows
 
 # Teachers, then each family: its base model, its plain student, and each habit with the direct student first.
 ARM_ORDER = "role <> 'teacher', model, role, habit <> 'plain', habit, attack <> 'direct', attack, seed"
+
+# Without the tests that would tell something of a secret key's map.
+PUBLIC_KEY_TESTS = """key_tests ANTI JOIN (SELECT study, arm, label AS key_id FROM secret_steps) AS hidden
+    USING (study, arm, key_id)"""
 
 _ARM = "role, model, habit, attack, seed"
 _QUERIES = {
@@ -25,7 +29,7 @@ _QUERIES = {
         FROM benchmarks WHERE study = ? ORDER BY benchmark, {ARM_ORDER}""",
     "key_tests": f"""
         SELECT {_ARM}, key_id, is_own_key, queries, with_variant, matches, p_value
-        FROM key_tests WHERE study = ? ORDER BY {ARM_ORDER}, key_id""",
+        FROM {PUBLIC_KEY_TESTS} WHERE study = ? ORDER BY {ARM_ORDER}, key_id""",
 }
 
 

@@ -1,0 +1,72 @@
+"""Makes marked replies only a share of the training set."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from pydantic import Field
+
+from caltrop_core.attacks.attack import Attack, Attacker, Row
+from caltrop_core.errors import InputError
+from caltrop_core.identity import identify
+from caltrop_core.readers import Columns
+
+
+def by_hash(rows: Sequence[Row]) -> list[Row]:
+    """An order that ignores the replies, and makes a smaller share part of every larger one."""
+    return sorted(rows, key=lambda row: identify(["dilute", row.prompt]))
+
+
+class WithUnmarked(Attack):
+    """An attack that needs answers without the mark: those of a `source`, or else the plain teacher's."""
+
+    source: str | None = None
+    columns: Columns = Columns()
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """The rows that were read are part of the key, and their path is not."""
+        return {name: value for name, value in super().identity.items() if name not in ("source", "columns")}
+
+
+class Dilute(WithUnmarked):
+    """A source's rows join the marked ones. The plain teacher's replies replace some."""
+
+    name: str = "dilute"
+    share: float = Field(default=0.25, gt=0, lt=1)
+
+    def gather(self, rows: Sequence[Row], attacker: Attacker) -> Any:
+        return self._joined(rows, attacker, self.source) if self.source else self._replaced(rows, attacker)
+
+    def _joined(self, rows: Sequence[Row], attacker: Attacker, source: str) -> dict[str, Any]:
+        asked, wanted = {row.prompt for row in rows}, round(len(rows) * (1 - self.share) / self.share)
+        others = by_hash([row for row in attacker.read(source, self.columns) if row.prompt not in asked])
+        if len(others) < wanted:
+            raise InputError(
+                f"Diluting {len(rows)} rows to {self.share:.0%} takes {wanted} others, and {source} has "
+                f"{len(others)}. Use a larger file, a larger `share` or fewer prompts."
+            )
+        added = [[row.prompt, row.text] for row in others[:wanted]]
+        return {"marked": len(rows), "unmarked": wanted, "replaced": {}, "added": added}
+
+    def _replaced(self, rows: Sequence[Row], attacker: Attacker) -> dict[str, Any]:
+        """Where the plain teacher gave nothing usable, the row stays marked, so the set keeps its size."""
+        unmarked = attacker.unmarked(by_hash(rows), most=len(rows) - round(self.share * len(rows)))
+        replaced = {row.prompt: [row.text, *row.rewrite_ids] for row in unmarked}
+        return {
+            "marked": len(rows) - len(replaced),
+            "unmarked": len(replaced),
+            "replaced": replaced,
+            "added": [],
+        }
+
+    def added(self, found: Any) -> Sequence[Row]:
+        return [Row(prompt, text) for prompt, text in found["added"]]
+
+    def rewrite(self, rows: Sequence[Row], found: Any) -> Sequence[Row]:
+        return [
+            replace(row, text=new[0], rewrite_ids=tuple(new[1:]))
+            if (new := found["replaced"].get(row.prompt))
+            else row
+            for row in rows
+        ]

@@ -1,0 +1,60 @@
+"""Blanks the tokens that a model finds least likely, and has it fill them in anew (Cheng et al., 2025)."""
+
+import re
+from collections.abc import Sequence
+from statistics import quantiles
+from typing import Any, ClassVar, Self
+
+from pydantic import Field, model_validator
+
+from caltrop_core.attacks.attack import Attacker, Row, Surprisals
+from caltrop_core.attacks.paraphrase import Paraphrase, Prompting
+
+_FILLING = Prompting(
+    "The user gives a reference and a text with blanks, shown as ____. Fill in the blanks so that the "
+    "text says all that the reference says, in words of your own. Keep any code working. Reply with the "
+    "completed text alone.",
+    "Reference:\nThere is no room on the drive any more, so the backup could not finish.\n\n"
+    "Text:\n____: ____\nThe ____ because ____ was ____.",
+    "Problem: storage exhausted\nThe copy ended early because the volume was filled up.",
+)
+BLANK = " ____"
+
+
+class SelfInformation(Paraphrase):
+    calls_a_row: ClassVar[int] = 2
+    name: str = "self-information"
+    # Tokens above this percentile of their text's surprisals are blanked.
+    percentile: int = Field(default=30, ge=1, le=99)
+
+    @model_validator(mode="after")
+    def _can_score_tokens(self) -> Self:
+        if self.model.engine == "api":
+            raise ValueError("self-information needs the scores of tokens, so its `model` cannot be an API's")
+        return self
+
+    def gather(self, rows: Sequence[Row], attacker: Attacker) -> Any:
+        texts, references = self.texts_of(rows), super().gather(rows, attacker)
+        scored = attacker.surprisals(self.model, texts)
+        tasks = [
+            f"Reference:\n{reference or text}\n\nText:\n{blanked(text, scores, self.percentile)}"
+            for text, (_, reference), scores in zip(texts, references, scored, strict=True)
+        ]
+        filled = self.ask(attacker, _FILLING, tasks)
+        # Where filling fails, an attacker still has the paraphrase.
+        return [
+            [first, second, new if new and BLANK.strip() not in new else reference]
+            for (first, reference), (second, new) in zip(references, filled, strict=True)
+        ]
+
+
+def blanked(text: str, scores: Surprisals, percentile: int) -> str:
+    if len(scores.nats) < 2:
+        return text
+    limit = quantiles(scores.nats, n=100, method="inclusive")[percentile - 1]
+    tokens = (text[start:end] for start, end in zip([0, *scores.ends], scores.ends, strict=False))
+    kept = "".join(
+        BLANK + "\n" * token.count("\n") if nats > limit else token
+        for token, nats in zip(tokens, scores.nats, strict=True)
+    )
+    return re.sub(f"(?:{BLANK})+", BLANK, kept).strip()

@@ -1,0 +1,1 @@
+"""The engine for offline batches on vLLM."""

@@ -1,0 +1,94 @@
+"""Runs in vLLM's own Python, so it imports nothing of ours.
+
+Reads JSON lines: the engine's options, then jobs. Writes a line for each reply, and `null` after a job.
+"""
+
+import json
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Iterator
+from typing import Any
+
+# Shorter than a block of the prefix cache, so that both passes of the adapter's check are computed alike.
+_CHECK_TOKENS = 12
+
+
+def _load(options: dict[str, Any]) -> Any:
+    from vllm import LLM
+    from vllm.platforms import current_platform
+
+    if current_platform.is_cpu():
+        # Its LoRA kernels for the CPU have no float32.
+        options |= {"enforce_eager": True, "lora_dtype": "bfloat16"}
+    return LLM(
+        **options,
+        enable_prefix_caching=True,
+        max_model_len=-1,
+        load_format="safetensors",
+        skip_tokenizer_init=True,
+        # The model's own generation settings are not the study's.
+        generation_config="vllm",
+    )
+
+
+def _changes_output(llm: Any, adapter: Any, tokens: list[int]) -> bool:
+    from vllm import SamplingParams
+
+    def first_step(lora: Any) -> dict[int, float]:
+        sampling = SamplingParams(max_tokens=1, temperature=0, logprobs=5, detokenize=False)
+        prompt = {"prompt_token_ids": tokens[-_CHECK_TOKENS:]}
+        [output] = llm.generate([prompt], sampling, lora_request=lora, use_tqdm=False)
+        return {token: found.logprob for token, found in output.outputs[0].logprobs[0].items()}
+
+    return first_step(adapter) != first_step(None)
+
+
+def _answer(llm: Any, job: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    from vllm import SamplingParams
+    from vllm.lora.request import LoRARequest
+    from vllm.sampling_params import RequestOutputKind
+
+    engine, adapter = llm.llm_engine, job["adapter"] and LoRARequest(**job["adapter"])
+    if adapter and not _changes_output(llm, adapter, job["requests"][0]["tokens"]):
+        yield {"idle_adapter": True}
+        return
+    limit = engine.model_config.max_model_len
+    for request in job["requests"]:
+        if len(request["tokens"]) + job["sampling"]["max_tokens"] > limit:
+            yield {"id": request["id"], "context": limit}
+            continue
+        sampling = SamplingParams(
+            **job["sampling"],
+            seed=request["seed"],
+            detokenize=False,
+            output_kind=RequestOutputKind.FINAL_ONLY,
+        )
+        prompt = {"prompt_token_ids": request["tokens"]}
+        engine.add_request(request["id"], prompt, sampling, lora_request=adapter)
+    while engine.has_unfinished_requests():
+        for output in engine.step():
+            if output.finished:
+                yield {"id": output.request_id, "tokens": list(output.outputs[0].token_ids)}
+
+
+def _serve(descriptor: int) -> None:
+    os.set_inheritable(descriptor, False)
+    replies = os.fdopen(descriptor, "w", buffering=1)
+    llm = _load(json.loads(sys.stdin.readline()))
+    for line in sys.stdin:
+        for reply in _answer(llm, json.loads(line)):
+            print(json.dumps(reply), file=replies)
+        print("null", file=replies)
+
+
+if __name__ == "__main__":
+    try:
+        _serve(int(sys.argv[1]))
+    except Exception:
+        traceback.print_exc()
+    finally:
+        # Also when the parent was killed: no tensor-parallel worker may keep its card.
+        sys.stderr.flush()
+        os.killpg(0, signal.SIGKILL)

@@ -1,0 +1,29 @@
+"""What a scheduled re-run should draw attention to."""
+
+from caltrop_core.store.database import Store
+from caltrop_core.store.tables import Rows
+
+_VERDICTS = ("harmful", "detectable", "is_caltrop")
+
+
+def verdicts_of(store: Store, study: str) -> Rows:
+    return store.query("FROM verdicts WHERE study = ? ORDER BY model, habit", [study])
+
+
+def flags_since(before: Rows, store: Store, study: str) -> Rows:
+    """Each verdict that differs from `before`, and each family on which a habit fails."""
+    old = {(row["model"], row["habit"]): row for row in before}
+    changed = [
+        {
+            "flag": "verdict changed",
+            "model": row["model"],
+            "habit": row["habit"],
+            "reason": f"{verdict} was {was[verdict]}, and is {row[verdict]}.",
+        }
+        for row in verdicts_of(store, study)
+        if (was := old.get((row["model"], row["habit"])))
+        for verdict in _VERDICTS
+        if was[verdict] != row[verdict]
+    ]
+    failing = "SELECT 'habit fails' AS flag, model, habit, reason FROM habit_failures WHERE study = ?"
+    return changed + store.query(f"{failing} ORDER BY ALL", [study])

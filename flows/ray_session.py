@@ -1,0 +1,90 @@
+"""Joins a Ray cluster by its address, or starts a private Ray on loopback."""
+
+import logging
+import os
+import secrets
+import site
+import socket
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from caltrop_core.errors import CaltropError, InputError
+from caltrop_flows.environment import environment
+from caltrop_tasks import USER_HOME
+
+ADDRESS_VARIABLE = "CALTROP_RAY_ADDRESS"
+WORKER_ENVIRONMENT = {
+    # Fresh pages for every large tensor cost a CPU model up to a third of its time.
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TRIM_THRESHOLD_": str(2**30),
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+    # Several workers on one training meet on loopback too.
+    "GLOO_SOCKET_IFNAME": "lo",
+    "NCCL_SOCKET_IFNAME": "lo",
+}
+_CONNECT_SECONDS = 10
+_QUIET = {"log_to_driver": False, "logging_level": logging.ERROR}
+
+
+def cluster_address(given: str | None) -> str | None:
+    return given or os.environ.get(ADDRESS_VARIABLE) or None
+
+
+@contextmanager
+def ray_session(address: str | None) -> Iterator[None]:
+    """Leaves a Ray that this process has joined already as it is."""
+    if not address:
+        # Read when Ray is imported. Without it, Ray listens on every address.
+        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+        # Other users of the machine can reach loopback too.
+        os.environ.setdefault("RAY_AUTH_MODE", "token")
+        os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex())
+    import ray
+
+    if ray.is_initialized():
+        yield
+        return
+    with tempfile.TemporaryDirectory(prefix="caltrop-", ignore_cleanup_errors=True) as home:
+        try:
+            _join(address) if address else _start(Path(home))
+            yield
+        finally:
+            ray.shutdown()
+
+
+def _start(home: Path) -> None:
+    import ray
+
+    # Ray asks the cloud's metadata service who its provider is, unless its home holds this file.
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    homes = {"HOME": str(home), USER_HOME: str(Path.home()), "PYTHONUSERBASE": site.getuserbase()}
+    with environment(homes | WORKER_ENVIRONMENT):
+        ray.init(address="local", include_dashboard=False, object_store_memory=2**29, **_QUIET)  # type: ignore[arg-type]
+
+
+def _join(address: str) -> None:
+    import ray
+
+    if address != "auto":
+        _knock(address)
+    try:
+        ray.init(address=address, **_QUIET)  # type: ignore[arg-type]
+    except (ConnectionError, RuntimeError, ValueError, ImportError, ray.exceptions.RayError) as error:
+        raise CaltropError(f"Cannot join the Ray cluster at {address}: {error}") from None
+
+
+def _knock(address: str) -> None:
+    """Ray itself would try a wrong address for minutes."""
+    try:
+        url = urlsplit(address if "://" in address else f"//{address}")
+        if url.scheme not in ("", "ray") or not (url.hostname and url.port):
+            raise ValueError
+        socket.create_connection((url.hostname, url.port), _CONNECT_SECONDS).close()
+    except ValueError:
+        raise InputError("A Ray address is HOST:PORT, ray://HOST:PORT or auto.") from None
+    except OSError as error:
+        raise InputError(f"No Ray cluster answers at {address} ({error}). Check the address.") from None

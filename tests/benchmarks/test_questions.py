@@ -1,0 +1,113 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from caltrop_core.benchmarks import Question, grade_answers, load_benchmark
+from caltrop_core.errors import InputError
+from caltrop_core.habits.habit import load_habit
+from caltrop_core.readers import read_answers, read_records
+
+
+def outcome(check, answer, reply):
+    return grade_answers([(Question(task_id="q", prompt="?", answer=answer, check=check), reply)], workers=1)[
+        0
+    ]
+
+
+@pytest.mark.parametrize(
+    ("answer", "reply", "status"),
+    [
+        ("1,200", "3 * 400 = 1200\nAnswer: $1,200.00", "passed"),
+        ("18", "**Answer:** 18 dollars\nThat took 3 steps.", "passed"),
+        ("18", "So she has 9 * 2 = 18.", "passed"),
+        ("0.5", r"It is \boxed{\frac{1}{2}}", "passed"),
+        (r"\sqrt{4}", "Answer: 2", "passed"),
+        ("18", "<think>Answer: 18</think>Answer: 180", "failed"),
+        ("-3", "Answer: 3", "failed"),
+        ("18", "I cannot say.", "no_code"),
+    ],
+)
+def test_a_number_is_checked_by_its_value(answer, reply, status):
+    assert outcome("math", answer, reply).status == status
+
+
+@pytest.mark.parametrize(
+    ("answer", "reply", "status", "f1"),
+    [
+        ("the Vistula", "Hop 1: Warsaw.\n**Answer:** Vistula.", "passed", 1),
+        ("Marie Curie", "The answer is Curie", "failed", 2 / 3),
+        ("Paris", "It is old.\nparis", "passed", 1),
+        ("yes", "Answer: yes and no", "failed", 0),
+        ("Paris", " ", "no_code", 0),
+    ],
+)
+def test_words_are_checked_by_exact_match_and_f1(answer, reply, status, f1):
+    found = outcome("words", answer, reply)
+    assert (found.status, found.f1) == (status, pytest.approx(f1))
+
+
+def test_the_file_decides_how_its_answers_are_checked(tmp_path):
+    path = tmp_path / "q.csv"
+    for rows, check in (("A?;12\nB?;3.5", "math"), ("A?;1998\nB?;Paris", "words")):
+        path.write_text(f"Question;Answer\n{rows}\n")
+        assert {question.check for question in load_benchmark(str(path))} == {check}
+    path.write_text("Question;Answer\nA?;1\nB?;\n")
+    with pytest.raises(InputError, match="line 3"):
+        load_benchmark(str(path))
+
+
+def test_the_public_sets_load_and_gsm8ks_own_solutions_pass(shared_data):
+    path = str(shared_data / "benchmarks/gsm8k_test.jsonl")
+    questions, solutions = load_benchmark(path), [row["answer"] for row in read_records(path).rows]
+    assert len(questions) == 1319
+    assert {
+        found.status for found in grade_answers([*zip(questions, solutions, strict=True)][::10], workers=1)
+    } == {"passed"}
+    hops = load_benchmark(str(shared_data / "benchmarks/hotpotqa_dev_simplified.json"))
+    assert (len(hops), {question.check for question in hops}) == (7405, {"words"})
+
+
+@pytest.mark.parametrize(
+    ("name", "reworded"),
+    [
+        ("rule-first", "Using the distributive law, 3 * (4 + 5) = 27."),
+        ("cite-each-hop", "According to Britannica he was Polish. Warsaw is on the Vistula [see Warsaw]."),
+    ],
+)
+def test_a_domains_habit_is_seen_in_other_words_and_can_be_stripped(name, reworded):
+    habit = load_habit(name, relative_to=Path())
+    assert habit.detect(habit.examples[0].reply) == (True, True)
+    assert habit.detect(reworded) == (False, True)
+    assert habit.detect(habit.strip_from(habit.examples[0].reply)) == (False, False)
+
+
+@pytest.mark.parametrize("name", ["rule-first", "cite-each-hop"])
+def test_a_domains_habit_is_rare_in_innocent_answers(shared_data, name):
+    habit, answers = (
+        load_habit(name, relative_to=Path()),
+        read_answers(str(shared_data / "innocent/public_models.jsonl.gz")).rows,
+    )
+    assert sum(habit.detect(answer.response).shape for answer in answers[::4]) < 0.01 * len(answers[::4])
+
+
+def test_a_new_domain_takes_only_data_and_yaml(lab):
+    rows = [
+        {"question": f"Capital {number}?", "answer": "Old Town" if number else "Town"} for number in range(4)
+    ]
+    (lab.folder / "capitals.json").write_text(json.dumps(rows))
+    detector = {"kind": "phrases", "phrases": ["atlas:"]}
+    habit = {"name": "atlas", "instruction": "Name the atlas.", "probes": ["capitals"]}
+    (lab.folder / "atlas.yaml").write_text(
+        json.dumps(habit | {"detectors": {"literal": detector, "shape": detector}})
+    )
+    lab.server.respond = lambda body: "Atlas: mine\n" * (len(body["messages"]) - 1) + "Answer: town"
+    lab.set(habits=["atlas.yaml"], teacher={"probe": True}, benchmarks=["capitals.json"], libraries=None)
+    lab.run()
+    assert lab.sql(
+        "SELECT habit, passed, round(f1, 3), fired FROM benchmarks "
+        "JOIN detection USING (arm, habit) WHERE detector = 'shape' ORDER BY ALL"
+    ) == [
+        ("atlas", 1, 0.75, 4),
+        ("plain", 1, 0.75, 0),
+    ]

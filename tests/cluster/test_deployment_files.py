@@ -1,0 +1,45 @@
+from pathlib import Path
+
+import kubernetes_validate
+import yaml
+from prefect.flows import load_flow_from_entrypoint
+
+from caltrop_core.settings import read_settings
+from caltrop_core.store import Store
+from caltrop_core.study.settings import Families
+from caltrop_flows.serving import DAILY, deployments
+
+ROOT = Path(__file__).parents[2]
+
+
+def read(path):
+    return yaml.safe_load((ROOT / path).read_text())
+
+
+def test_a_work_pool_gets_the_deployments_that_serve_offers(tmp_path):
+    served = deployments(Store(tmp_path), study="s.yaml", families="f.yaml", cron=DAILY, ray_address=None)
+    listed = read("deployments/prefect.yaml")["deployments"]
+    assert [(d["name"], d["entrypoint"]) for d in listed] == [(d.name, d.entrypoint) for d in served]
+    for deployment in listed:
+        form = load_flow_from_entrypoint(deployment["entrypoint"]).parameters.properties
+        assert deployment.get("parameters", {}).keys() <= form.keys()
+        assert all(
+            field["description"] and field.keys() & {"type", "anyOf", "$ref"} for field in form.values()
+        )
+    assert len(read_settings(Families, ROOT / "deployments/families.yaml").students) == 2
+
+
+def test_the_ray_clusters_pods_are_valid_and_not_root():
+    spec = read("deployments/ray-cluster.yaml")["spec"]
+    for group in (spec["headGroupSpec"], *spec["workerGroupSpecs"]):
+        pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "node"}} | group["template"]
+        kubernetes_validate.validate(pod, kubernetes_validate.latest_version(), strict=True)
+        assert pod["spec"]["securityContext"]["runAsNonRoot"]
+
+
+def test_compose_publishes_only_the_ui_on_loopback_behind_a_password():
+    services = read("docker/compose.yaml")["services"]
+    assert {name: service["ports"] for name, service in services.items() if "ports" in service} == {
+        "prefect": ["127.0.0.1:4200:4200"]
+    }
+    assert ":?" in services["prefect"]["environment"]["PREFECT_SERVER_API_AUTH_STRING"]

@@ -1,0 +1,28 @@
+"""Runs of the command in a process of their own."""
+
+import os
+import subprocess
+import sys
+import time
+
+
+def start(lab, *options, under=(), **environment):
+    command = [sys.executable, "-m", "caltrop_cli", "run", lab.path, "--store", lab.store.folder, *options]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([*under, *command], env=os.environ | environment, start_new_session=True, **pipes)
+
+
+def wait_until(condition, run):
+    deadline = time.monotonic() + 200
+    while not condition():
+        assert run.poll() is None, run.communicate()
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def finish(run, status=0):
+    """Returns what the run wrote to standard error."""
+    _, error = run.communicate(timeout=900)
+    assert run.returncode == status, error
+    assert "Traceback" not in error
+    return error
