@@ -1,9 +1,15 @@
 """Runs of the command in a process of their own."""
 
 import os
+import socket
 import subprocess
 import sys
 import time
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 def start(lab, *options, under=(), **environment):
@@ -12,12 +18,12 @@ def start(lab, *options, under=(), **environment):
     return subprocess.Popen([*under, *command], env=os.environ | environment, start_new_session=True, **pipes)
 
 
-def wait_until(condition, run):
-    deadline = time.monotonic() + 200
+def wait_until(condition, run, seconds=200):
+    deadline = time.monotonic() + seconds
     while not condition():
         assert run.poll() is None, run.communicate()
         assert time.monotonic() < deadline
-        time.sleep(0.1)
+        time.sleep(0.2)
 
 
 def finish(run, status=0):

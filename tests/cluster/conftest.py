@@ -4,7 +4,6 @@ import json
 import os
 import secrets
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
@@ -14,14 +13,10 @@ from pathlib import Path
 
 import psutil
 import pytest
+from runs import free_port
 
 from caltrop_flows.environment import environment
 from caltrop_flows.prefect_session import await_prefect, prefect_session
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 class Nodes:
