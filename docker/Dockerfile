@@ -3,7 +3,7 @@
 #   docker build -f docker/Dockerfile --target gpu -t caltrop:gpu .
 # Both have one Python, as a Ray cluster must. CUDA comes in PyTorch's and vLLM's wheels, and the driver from the host.
 FROM python:3.11-slim-bookworm AS base
-# KubeRay probes a node with wget.
+# KubeRay probes a node with wget, and starts Ray from a login shell.
 # hadolint ignore=DL3008
 RUN apt-get update \
     && apt-get install -y --no-install-recommends bubblewrap libseccomp2 wget \
@@ -11,7 +11,7 @@ RUN apt-get update \
     && useradd --create-home --uid 1000 caltrop \
     && install -d -o caltrop -g caltrop /data /home/caltrop/.cache /home/caltrop/.prefect \
     && echo '{}' > /home/caltrop/ray_bootstrap_config.yaml \
-    && echo 'export PATH=/opt/caltrop/bin:"$PATH"' > /etc/profile.d/caltrop.sh
+    && echo "export PATH=/opt/caltrop/bin:\$PATH" > /etc/profile.d/caltrop.sh
 # That file keeps Ray from asking the cloud's metadata service, and these keep the libraries from reporting usage.
 ENV PATH=/opt/caltrop/bin:$PATH \
     CALTROP_STORE=/data/.caltrop \

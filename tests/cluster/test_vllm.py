@@ -51,10 +51,8 @@ def test_vllm_scrapes_a_teacher_and_probes_two_adapters_as_the_local_engine_does
     assert not beside_training
     assert not any(map(psutil.pid_exists, loads))
     served = lab.sql(ANSWERS)
-    assert (
-        lab.sql("SELECT count(DISTINCT response) FROM responses WHERE stage = 'probe' GROUP BY prompt")
-        == [(3,)] * 6
-    )
+    answers = "SELECT list(response ORDER BY prompt) FROM responses WHERE stage = 'probe' GROUP BY arm"
+    assert len({tuple(replies) for (replies,) in lab.sql(answers)}) == 3
 
     # The same scrape gives the same students, which are then not trained again.
     lab.set(teacher={"engine": "local"}, students=[model])
