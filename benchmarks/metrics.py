@@ -51,9 +51,7 @@ QUERIES = {
 
 def read_views(folder: Path) -> None:
     """Our side."""
-    store = Store(folder)
-    with store.reading():
-        figures = {view: store.query(query) for view, (_, query) in QUERIES.items()}
+    figures = Store(folder).queries({view: query for view, (_, query) in QUERIES.items()})
     # Unlike getrusage, this does not inherit the parent's peak.
     peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
     print(json.dumps({"figures": figures, "peak_gb": int(peak) * 1024 / 1e9}))

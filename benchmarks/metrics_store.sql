@@ -106,7 +106,7 @@ FROM (
 )
 ORDER BY node_id;
 
-INSERT INTO outcomes
+INSERT INTO outcomes (node_id, reply_id, prompt_id, status, task_id, outcome, seconds, algorithm, algorithm_ok)
 SELECT
     node_id, id, prompt_id, status, 'task',
     CASE

@@ -1,5 +1,6 @@
 """Runs a study, and starts Prefect and Ray only if there is work for them."""
 
+import logging
 import math
 import os
 from dataclasses import dataclass
@@ -57,6 +58,8 @@ def run_study(
     # The flow plans for itself.
     del planner
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    # That silences the root logger too, through which the store says what it is waiting for.
+    logging.getLogger("caltrop").addHandler(logging.lastResort or logging.StreamHandler())
     token = watching.set(watcher)
     try:
         # Ray starts while the server does.

@@ -6,7 +6,8 @@ import os
 import threading
 import time
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -36,6 +37,21 @@ _PATIENCE_SECONDS = 2
 _IN_USE = threading.RLock()
 
 log = logging.getLogger("caltrop")
+
+
+Table = tuple[list[str], list[tuple[Any, ...]]]
+
+
+def _fetched(connection: duckdb.DuckDBPyConnection, sql: str, parameters: Sequence[object]) -> Table:
+    try:
+        connection.execute(sql, parameters)
+        return [column[0] for column in connection.description or ()], connection.fetchall()
+    except duckdb.Error as error:
+        raise InputError(str(error)) from None
+
+
+def _as_dictionaries(names: list[str], rows: list[tuple[Any, ...]]) -> Rows:
+    return [dict(zip(names, row, strict=True)) for row in rows]
 
 
 class Store:
@@ -181,17 +197,22 @@ class Store:
 
     def query(self, sql: str, parameters: Sequence[object] = ()) -> Rows:
         """Runs read-only SQL, and returns its rows as dictionaries."""
-        names, rows = self.table(sql, parameters)
-        return [dict(zip(names, row, strict=True)) for row in rows]
+        return _as_dictionaries(*self.table(sql, parameters))
 
-    def table(self, sql: str, parameters: Sequence[object] = ()) -> tuple[list[str], list[tuple[Any, ...]]]:
+    def queries(self, named: Mapping[str, str], parameters: Sequence[object] = ()) -> dict[str, Rows]:
+        """Runs several on one state of the store, two at a time, since DuckDB plans a query on one core."""
+        with self.reading() as connection, ThreadPoolExecutor(2) as threads:
+
+            def run(sql: str) -> Rows:
+                with connection.cursor() as cursor:
+                    return _as_dictionaries(*_fetched(cursor, sql, parameters))
+
+            return dict(zip(named, threads.map(run, named.values()), strict=True))
+
+    def table(self, sql: str, parameters: Sequence[object] = ()) -> Table:
         """Runs read-only SQL, and returns its column names and rows."""
         with self.reading() as connection:
-            try:
-                connection.execute(sql, parameters)
-                return [column[0] for column in connection.description or ()], connection.fetchall()
-            except duckdb.Error as error:
-                raise InputError(str(error)) from None
+            return _fetched(connection, sql, parameters)
 
     def commit_inbox(self) -> None:
         """Moves every waiting part into the database."""

@@ -35,5 +35,4 @@ _QUERIES = {
 
 def summary(store: Store, study: str) -> dict[str, Rows]:
     """Rows of the main views, with their main columns."""
-    with store.reading():
-        return {view: store.query(query, [study]) for view, query in _QUERIES.items()}
+    return store.queries(_QUERIES, [study])

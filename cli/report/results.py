@@ -78,4 +78,4 @@ def read_results(store: Store, study: str | None) -> tuple[str, dict[str, Rows]]
     store.require()
     with store.reading():
         name = _choose(store, study)
-        return name, {part: store.query(query, [name]) for part, query in _QUERIES.items()}
+        return name, store.queries(_QUERIES, [name])

@@ -71,13 +71,16 @@ def test_the_flow_is_killed_at_twenty_seeded_moments(lab, student, prefect, node
         teacher={"temperature": 0, "concurrency": 2},
         attacks=["direct", "filter", {"name": "paraphrase", "model": helper, "temperature": 0}],
         students=[student | {"precision": "float32"}],
+        seeds=[0, 1],
         training={"epochs": 3, "checkpoint_seconds": 0.3},
     )
     clean, chance, bill = clean_rows(lab), random.Random(0), Bill(lab)
     lab.server.respond = slowly
     nodes.add(cpus=1)
     by_calls = [("calls", count) for count in sorted(chance.sample(range(10, 170), 5))]
-    by_nodes = [("nodes", count) for count in sorted(chance.sample(range(5, len(clean["finished"]) - 4), 15))]
+    by_nodes = [
+        ("nodes", count) for count in sorted(chance.choices(range(5, len(clean["finished"]) - 3), k=15))
+    ]
     stages = set()
     for kind, count in by_calls + by_nodes:
         done, run, lines = len(lab.sql("FROM finished")), start(lab, "--ray-address", nodes.address), []

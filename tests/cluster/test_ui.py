@@ -19,10 +19,30 @@ LABEL = "![x](x) <img src=x> [y](y)"
 
 @pytest.fixture
 def served(lab, student):
-    lab.set(students=[student | {"precision": "float32"}], attacks=[{"name": "direct"}, {"name": "suppress", "label": LABEL}])
+    lab.set(
+        students=[student | {"precision": "float32"}],
+        attacks=[{"name": "direct"}, {"name": "suppress", "label": LABEL}],
+    )
     (lab.folder / "families.yaml").write_text("students: []")
-    options = ["--study", lab.path, "--families", lab.folder / "families.yaml", "--cron", "* * * * *", "--json"]
-    command = [sys.executable, "-m", "caltrop_cli", "serve", "--store", lab.store.folder, "--port", str(free_port())]
+    options = [
+        "--study",
+        lab.path,
+        "--families",
+        lab.folder / "families.yaml",
+        "--cron",
+        "* * * * *",
+        "--json",
+    ]
+    command = [
+        sys.executable,
+        "-m",
+        "caltrop_cli",
+        "serve",
+        "--store",
+        lab.store.folder,
+        "--port",
+        str(free_port()),
+    ]
     with (lab.folder / "serve.log").open("w") as log:
         server = subprocess.Popen([*command, *options], stdout=subprocess.PIPE, stderr=log, text=True)
     try:
@@ -43,25 +63,37 @@ def test_a_run_starts_from_the_ui_and_the_schedule_trains_only_a_new_family(lab,
 
     with sync_playwright() as playwright:
         loopback_only = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[loopback_only]).new_page()
+        page = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=[loopback_only]
+        ).new_page()
         page.goto(f"{found['url']}/deployments")
         page.fill("input[type=password]", password)
         page.keyboard.press("Enter")
         page.get_by_text("run-a-study").first.click()
         page.get_by_role("button", name="Run", exact=True).click()
         page.get_by_text("Custom run").click()
-        expect(page.get_by_role("tabpanel", name="Form")).to_contain_text("The last stage to run.", timeout=30_000)
+        expect(page.get_by_role("tabpanel", name="Form")).to_contain_text(
+            "The last stage to run.", timeout=30_000
+        )
         with page.expect_response("**/create_flow_run") as created:
             page.get_by_role("button", name="Submit").click()
         run_id = created.value.json()["id"]
-        wait_until(lambda: api.get(f"/flow_runs/{run_id}").json()["state_type"] in ("COMPLETED", "FAILED", "CRASHED"), server, 400)
+        wait_until(
+            lambda: (
+                api.get(f"/flow_runs/{run_id}").json()["state_type"] in ("COMPLETED", "FAILED", "CRASHED")
+            ),
+            server,
+            400,
+        )
         run = api.get(f"/flow_runs/{run_id}").json()
         assert (run["name"], run["state_name"]) == ("study", "Completed"), run["state"]
 
         # What the schedule does next overlaps with the look at the artifacts.
         trained, calls = len(lab.sql("FROM trainings")), len(lab.server.requests)
         family = tiny_model(tmp_path / "newcomer", "qwen2").location
-        listing = {"students": [{"model": family, "precision": "float32", "arms": {"version-first": ["direct"]}}]}
+        listing = {
+            "students": [{"model": family, "precision": "float32", "arms": {"version-first": ["direct"]}}]
+        }
         (lab.folder / "families.yaml").write_text(json.dumps(listing))
 
         page.goto(f"{found['url']}/v2/runs/flow-run/{run_id}")
@@ -75,7 +107,9 @@ def test_a_run_starts_from_the_ui_and_the_schedule_trains_only_a_new_family(lab,
             expect(page.locator("main img, main a[href='y']")).to_have_count(0)
 
     def flags():
-        return [a for a in listed("artifacts") if a["key"] == "lab-families-flags" and "newcomer" in a["data"]]
+        return [
+            a for a in listed("artifacts") if a["key"] == "lab-families-flags" and "newcomer" in a["data"]
+        ]
 
     wait_until(flags, server, 400)
     rerun = flags()[0]["flow_run_id"]
