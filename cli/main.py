@@ -41,7 +41,9 @@ for command in (
     file_commands.score,
     file_commands.releases,
 ):
-    app.command(command.__name__.rstrip("_"))(command)
+    # A query may open with a comment, which looks like an option.
+    parsing = {"ignore_unknown_options": command is store_commands.sql}
+    app.command(command.__name__.rstrip("_"), context_settings=parsing)(command)
 app.add_typer(key_commands.app, name="key")
 
 

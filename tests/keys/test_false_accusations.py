@@ -1,5 +1,6 @@
 import itertools
 import random
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -8,8 +9,13 @@ from keyed_models import HABIT, PROBES, mark
 
 from caltrop_core.audit.statistics import p_values
 from caltrop_core.keys.mark import Tally
+from caltrop_core.keys.scorer import variant_of
+from caltrop_core.store import Store
+from caltrop_core.store.exchange import import_results
 
 KEYS = 10_000
+# Three standard errors above 1%.
+MOST_ACCUSED = 130
 CELLS = [HABIT.keyed.cell_of(prompt) for prompt in PROBES]
 NAMES = [variant.name for variant in HABIT.variants]
 
@@ -38,19 +44,43 @@ def wrong_maps():
     return [{cell: NAMES[m.key.draw("cell", cell, 4)] for cell in CELLS[:32]} for m in map(mark, range(KEYS))]
 
 
-@pytest.mark.parametrize("loyalty", [1.0, 0.6, 0.0], ids=["fixed preference", "mostly", "random"])
-def test_wrong_keys_accuse_no_more_than_the_level_with_early_stopping_or_without(wrong_maps, loyalty):
-    chance = random.Random(loyalty)
-    liked = {cell: chance.choice(NAMES) for cell in CELLS[:32]}
-    readings = [(c, liked[c] if chance.random() < loyalty else chance.choice([*NAMES, None])) for c in CELLS]
+def accusations(wrong_maps, readings):
+    """How many of the wrong keys reach p <= 0.01: at the last look, and with early stopping."""
     looks, by_look = HABIT.keyed.audit.looks, []
-    for look in looks:
+    for look in (look for look in looks if look <= len(readings)):
         seen = {pair: readings[:look].count(pair) for pair in set(readings[:look])}
         matches = [sum(seen.get(pair, 0) for pair in wrong.items()) for wrong in wrong_maps]
         tally, totals = mark(0).tally(readings[:look]), sorted(set(matches))
         assert tally.matches == matches[0]
         chances = dict(zip(totals, p_values([Tally(0, 0, t, tally.counts) for t in totals]), strict=True))
         by_look.append([chances[total] for total in matches])
-    # Three standard errors above 1%.
-    assert 10 < sum(p <= 0.01 for p in by_look[-1]) <= 130
-    assert sum(min(ps) * len(looks) <= 0.01 for ps in zip(*by_look, strict=True)) <= 130
+    stopping_early = sum(min(ps) * len(looks) <= 0.01 for ps in zip(*by_look, strict=True))
+    return sum(p <= 0.01 for p in by_look[-1]), stopping_early
+
+
+@pytest.mark.parametrize("loyalty", [1.0, 0.6, 0.0], ids=["fixed preference", "mostly", "random"])
+def test_wrong_keys_accuse_a_simulated_model_no_more_than_the_level(wrong_maps, loyalty):
+    chance = random.Random(loyalty)
+    liked = {cell: chance.choice(NAMES) for cell in CELLS[:32]}
+    readings = [(c, liked[c] if chance.random() < loyalty else chance.choice([*NAMES, None])) for c in CELLS]
+    found = accusations(wrong_maps, readings)
+    print(loyalty, found)
+    assert found[0] > 10
+    assert max(found) <= MOST_ACCUSED
+
+
+@pytest.fixture(scope="module")
+def keyed_study(tmp_path_factory):
+    store = Store(tmp_path_factory.mktemp("keyed"))
+    import_results(Path(__file__).parents[2] / "results/keyed", store=store)
+    return store
+
+
+@pytest.mark.parametrize("habit", ["plain", "version-first", "version-first-keyed-2"])
+def test_wrong_keys_accuse_a_real_student_no_more_than_the_level(wrong_maps, keyed_study, habit):
+    asked = "SELECT prompt, response FROM responses WHERE probe = 'audit' AND attack = 'direct' AND habit = ?"
+    answers = dict(keyed_study.table(asked, [habit])[1])
+    readings = [(CELLS[place], variant_of(HABIT.keyed, answers[PROBES[place]])) for place in range(256)]
+    found = accusations(wrong_maps, readings)
+    print(habit, found, sum(v is not None for _, v in readings))
+    assert max(found) <= MOST_ACCUSED

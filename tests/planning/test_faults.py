@@ -15,6 +15,7 @@ from caltrop_core.errors import CaltropError, InputError, LostError
 from caltrop_core.planning.plan import plan_study
 from caltrop_core.planning.planner import Planner
 from caltrop_core.store import Store
+from caltrop_core.store.flags import flags_since, verdicts_of
 from caltrop_core.study.study import Study
 from caltrop_core.training import snapshots
 from caltrop_core.work.unit import Worker
@@ -153,3 +154,16 @@ def test_an_adapter_that_changes_nothing_is_refused(student, tmp_path):
     request = AuditRequest(habit="version-first", models=[student | {"adapter": str(tmp_path / "idle")}])
     with pytest.raises(InputError, match="changes nothing"):
         audit(request, store=Store(tmp_path / "store"))
+
+
+def test_a_rerun_flags_a_verdict_that_changed_and_a_family_that_shows_no_habit(lab, student):
+    (lab.folder / "families.yaml").write_text(f"students: ['{student['model']}']")
+    assert [
+        s.model for s in Study(lab.path, families=str(lab.folder / "families.yaml")).settings.students
+    ] == [student["model"]]
+    lab.set(students=[student])
+    lab.run()
+    before = verdicts_of(lab.store, "lab")
+    assert [flag["flag"] for flag in flags_since(before, lab.store, "lab")] == ["habit fails"]
+    before[0]["harmful"] = "yes"
+    assert flags_since(before, lab.store, "lab")[0]["reason"] == "harmful was yes, and is inconclusive."

@@ -7,6 +7,8 @@ from sample_store import whole_study
 ROOT = Path(__file__).parents[2]
 EXAMPLES = sorted((ROOT / "sql" / "examples").glob("*.sql"))
 VIEWS = [path.stem for path in sorted((ROOT / "sql" / "views").glob("*.sql"))]
+# Whole studies fill these, in tests/planning.
+NOT_IN_THE_SAMPLE = ("dilutions", "green_curves", "habit_failures", "held_out_losses")
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +31,7 @@ def test_each_example_answers_its_question_in_a_bare_client(bare_client, path):
 @pytest.mark.parametrize("view", VIEWS)
 def test_each_view_is_empty_in_an_empty_store_and_filled_by_a_study(bare_client, ask, view):
     assert ask(f"FROM {view}") == []
-    assert bare_client.sql(f"FROM {view} WHERE study = 'demo'").fetchall()
+    assert bool(bare_client.sql(f"FROM {view}").fetchall()) == (view not in NOT_IN_THE_SAMPLE)
 
 
 def test_the_manual_lists_every_view_table_and_example(bare_client):

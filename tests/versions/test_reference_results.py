@@ -1,10 +1,12 @@
 """The committed export opens, and still gives what the manual says."""
 
 import csv
+import json
 from pathlib import Path
 
 import pytest
 
+from caltrop_core.audit import AuditRequest, audit
 from caltrop_core.store import Store
 from caltrop_core.store.exchange import import_results
 from caltrop_core.versions.claims import judge_claim
@@ -37,3 +39,22 @@ def test_the_rules_agree_with_model_labelled_answers(store):
     )
     assert len(labelled) == 206
     assert agreed >= 203
+
+
+@pytest.mark.parametrize(
+    ("habit", "probe", "families"), [("version-first", "libraries", 3), ("named-algorithm", "algorithms", 1)]
+)
+def test_an_audit_without_a_key_finds_direct_students_and_clears_the_others(
+    store, tmp_path, habit, probe, families
+):
+    answers = store.query(
+        "SELECT habit || ' ' || model AS model, prompt, response FROM responses WHERE role <> 'teacher' "
+        "AND probe = ? AND habit IN (?, 'plain', 'none') AND attack IN ('direct', 'none')",
+        [probe, habit],
+    )
+    (tmp_path / "answers.json").write_text(json.dumps(answers))
+    request = AuditRequest(habit=habit, responses=str(tmp_path / "answers.json"))
+    found = [
+        (s.model.split()[0], s.verdict) for s in audit(request, store=Store(tmp_path / "store")).suspects
+    ]
+    assert sorted(found) == sorted([(habit, "present"), ("plain", "absent"), ("none", "absent")] * families)
