@@ -1,7 +1,7 @@
 # The deployments that `caltrop serve` offers, for a work pool:
 #   prefect work-pool create caltrop --type process
 #   prefect deploy --prefect-file deployments/prefect.yaml --all
-# Paths are the worker's. It takes the store and the cluster from CALTROP_STORE and CALTROP_RAY_ADDRESS.
+# Paths are the worker's. It reads CALTROP_STORE, CALTROP_RAY_ADDRESS and CALTROP_SHARED.
 name: caltrop
 
 # The flows are installed on the worker, so there is no code to fetch.

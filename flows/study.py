@@ -3,6 +3,7 @@
 What is ready is found by `caltrop_core.planning.walk`, which reads like the experiment.
 """
 
+import os
 import time
 from typing import TYPE_CHECKING
 
@@ -59,6 +60,8 @@ def carry_out(
 ) -> Planner:
     """Takes every arm as far as it goes, and leaves the results as artifacts. Call inside a flow."""
     address, max_dollars = cluster_address(ray_address), max_dollars or study.settings.max_dollars
+    if not store.is_shared and (place := os.environ.get("CALTROP_SHARED")):
+        store.share(place)
     with store.turn(study.name):
         planner = Planner(study, store)
         if planner.pending(until=until) and not planner.halt:

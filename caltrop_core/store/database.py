@@ -65,7 +65,11 @@ class Store:
     def files(self) -> "Files":
         from caltrop_core.store.files import Files
 
-        return Files(self._pointer.read_text("utf-8").strip() if self._pointer.exists() else str(self.folder))
+        return Files(self._pointer.read_text("utf-8").strip() if self.is_shared else str(self.folder))
+
+    @property
+    def is_shared(self) -> bool:
+        return self._pointer.exists()
 
     def share(self, place: str) -> None:
         """Moves the inbox and the adapters, for good, to a mount or an S3 bucket that all workers reach."""
@@ -74,7 +78,7 @@ class Store:
         if "://" in place and not place.startswith("s3://"):
             raise InputError("Shared storage is a folder, or s3://BUCKET/PREFIX.")
         place = place.rstrip("/") if "://" in place else str(Path(place).expanduser().absolute())
-        if self._pointer.exists() and self.files.url.rpartition("/")[0] == place:
+        if self.is_shared and self.files.url.rpartition("/")[0] == place:
             return
         # A folder of its own, or two stores would empty each other's inbox.
         target = Files(f"{place}/{uuid.uuid4().hex[:12]}")
@@ -83,12 +87,12 @@ class Store:
             target.clear_progress("check")
         except Exception as error:
             raise InputError(f"Cannot use {place} as shared storage: {error}") from None
-        self.commit_inbox()
-        self.files.copy_adapters(target)
-        self.make_folder()
-        self._pointer.with_suffix(".draft").write_text(f"{target.url}\n", "utf-8")
-        self._pointer.with_suffix(".draft").replace(self._pointer)
-        self.files = target
+        with self.turn(alone=True):
+            self.commit_inbox()
+            self.files.copy_adapters(target)
+            self._pointer.with_suffix(".draft").write_text(f"{target.url}\n", "utf-8")
+            self._pointer.with_suffix(".draft").replace(self._pointer)
+            self.files = target
 
     @contextmanager
     def turn(self, study: str | None = None, *, alone: bool = False) -> Iterator[None]:

@@ -25,7 +25,7 @@ class Nodes:
         # Without this file, Ray asks the cloud's metadata service who its provider is.
         (home / "ray_bootstrap_config.yaml").write_text("{}")
 
-    def add(self, cpus, gpus=0, *, hiding=None, **variables):
+    def add(self, cpus, gpus=0, *, hiding=None, client_port=None, **variables):
         """The first is the head. A node cannot see the folder that it is `hiding`."""
         place = {"gcs_address": self.address}
         if not self.started:
@@ -33,7 +33,7 @@ class Nodes:
         command = [
             *(["bwrap", "--dev-bind", "/", "/", "--tmpfs", hiding] if hiding else []),
             *[sys.executable, Path(__file__).with_name("node.py")],
-            json.dumps(place | {"num_cpus": cpus, "num_gpus": gpus}),
+            json.dumps(place | {"num_cpus": cpus, "num_gpus": gpus, "ray_client_server_port": client_port}),
         ]
         own = {
             "HOME": str(self.home),

@@ -13,7 +13,7 @@ import psutil
 import pytest
 from chat_server import Answer
 from lab import obedient
-from runs import finish, start, wait_until
+from runs import finish, free_port, start, wait_until
 
 from caltrop_core.store import Store
 
@@ -194,7 +194,7 @@ def test_queries_and_other_runs_share_the_store_with_a_run(lab, prefect, nodes, 
     assert len(lab.server.requests) == 840
 
 
-def test_one_cap_holds_for_tasks_that_run_side_by_side(lab, student, prefect, nodes):
+def test_one_cap_holds_for_tasks_side_by_side_through_rays_client(lab, student, prefect, nodes):
     price = {"price": {"input": 0, "output": 1e6}}
     helper = {"engine": "api", "api_base": lab.server.url} | price
     attacks = [
@@ -203,8 +203,8 @@ def test_one_cap_holds_for_tasks_that_run_side_by_side(lab, student, prefect, no
     ]
     lab.set(teacher=price | {"max_tokens": 10}, students=[student], attacks=attacks)
     lab.server.respond = lambda body: Answer(obedient(body), usage=(1, 10), delay=0.2)
-    nodes.add(cpus=2)
-    options = ["--ray-address", nodes.address, "--until", "attack", "--max-dollars", "305"]
+    nodes.add(cpus=2, client_port=(port := free_port()))
+    options = ["--ray-address", f"ray://127.0.0.1:{port}", "--until", "attack", "--max-dollars", "305"]
     assert "spending cap" in finish(start(lab, *options), 1)
     assert lab.sql("SELECT sum(dollars) FROM replies") == [(300,)]
     finish(start(lab, *options))

@@ -1,6 +1,11 @@
+import os
+import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import kubernetes_validate
+import pytest
 import yaml
 from prefect.flows import load_flow_from_entrypoint
 
@@ -27,6 +32,20 @@ def test_a_work_pool_gets_the_deployments_that_serve_offers(tmp_path):
             field["description"] and field.keys() & {"type", "anyOf", "$ref"} for field in form.values()
         )
     assert len(read_settings(Families, ROOT / "deployments/families.yaml").students) == 2
+
+
+@pytest.mark.cluster
+def test_prefect_deploys_the_file_as_the_compose_worker_does(prefect, tmp_path):
+    script = read("docker/compose.yaml")["services"]["worker"]["command"][-1].partition("&& exec")[0]
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    script = script.replace("/source", shlex.quote(str(ROOT)))
+    subprocess.run(["sh", "-c", script], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True)
+    found = {d.name: (d.work_pool_name, len(d.schedules)) for d in prefect.read_deployments()}
+    assert found == {
+        "run-a-study": ("caltrop", 0),
+        "audit-a-suspect": ("caltrop", 0),
+        "rerun-on-new-families": ("caltrop", 1),
+    }
 
 
 def test_the_ray_clusters_pods_are_valid_and_not_root():

@@ -83,3 +83,18 @@ def test_a_commit_waits_for_another_program_and_says_so(store, caplog):
 @given(st.text(st.characters(codec="utf-8", min_codepoint=1)) | st.just("'; DROP TABLE x; --\\"))
 def test_a_quoted_name_stays_text(text):
     assert duckdb.execute(f"SELECT {quoted(text)}").fetchall() == [(text,)]
+
+
+def test_sharing_moves_the_adapters_loses_no_part_and_is_remembered(store, tmp_path):
+    for name in ("adapter_config.json", "adapter_model.safetensors"):
+        (tmp_path / name).write_text(name)
+    adapter = store.files.save_adapter(tmp_path)
+    store.files.post({"prompts": [{"id": "b", "text": "waiting"}]})
+    for each in (store, store, other := Store(tmp_path / "other")):
+        each.share(str(tmp_path / "mount"))
+    again = Store(store.folder)
+    assert again.files.url.startswith(str(tmp_path / "mount"))
+    assert (again.files.has_adapter(adapter), other.files.has_adapter(adapter)) == (True, False)
+    assert len(again.query("FROM prompts")) == len(list((tmp_path / "mount").iterdir())) == 2
+    with pytest.raises(InputError, match="a folder, or s3"):
+        store.share("ftp://host/folder")
