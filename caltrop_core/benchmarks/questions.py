@@ -3,7 +3,9 @@
 import re
 import threading
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from decimal import Decimal, InvalidOperation
 from functools import cached_property
 from typing import Any, Literal
 
@@ -16,7 +18,8 @@ from caltrop_core.text.reasoning import split_reasoning
 
 _ASKED = ("question", "prompt", "problem")
 _ENDING = 'End with the line "Answer: <{}>".'
-_NUMBER = re.compile(r"[-+$]?[\d,]*\.?\d+(?:/\d+)?%?")
+_NUMBER = re.compile(r"[-+$]?[\d,]*\.?\d+(?:/\d+|[eE][-+]?\d{1,2})?%?")
+_DECIMAL_COMMA = re.compile(r",(?!\d{3}(?!\d))")
 _STATED = re.compile(
     r"\banswer[*_ ]{0,3}(?:is\b:?|:)[*_\s]*(\S.*)|^####\s*(\S.*)", re.IGNORECASE | re.MULTILINE
 )
@@ -48,9 +51,10 @@ def is_question(row: Mapping[str, Any]) -> bool:
 
 
 def check_of(rows: Sequence[Mapping[str, Any]]) -> Check:
-    """For the whole file, since a few of HotpotQA's answers are numbers too."""
+    """For the whole file, since a few of HotpotQA's answers are numbers, and a few in math are not."""
     answers = (str(_cells(row).get("answer")).strip() for row in rows)
-    return "math" if all("####" in answer or _NUMBER.fullmatch(answer) for answer in answers) else "words"
+    numbers = sum(1 for answer in answers if "####" in answer or _NUMBER.fullmatch(answer))
+    return "math" if 2 * numbers > len(rows) else "words"
 
 
 def read_question(row: Mapping[str, Any], *, usual: Check) -> Question:
@@ -74,9 +78,17 @@ def read_question(row: Mapping[str, Any], *, usual: Check) -> Question:
     return Question(
         task_id=text("taskid", "id") or identify(asked),
         prompt=f"{asked}\n\n{_ENDING.format('number' if check == 'math' else 'short answer')}",
-        answer=answer,
+        answer=_plain_number(answer) if check == "math" and _NUMBER.fullmatch(answer) else answer,
         check="math" if check == "math" else "words",
     )
+
+
+def _plain_number(answer: str) -> str:
+    if _DECIMAL_COMMA.search(answer):
+        raise InputError(f"the comma in the answer {answer} does not group thousands. Write a decimal point.")
+    with suppress(InvalidOperation):
+        return f"{Decimal(answer):f}"
+    return answer
 
 
 def grade(question: Question, reply: str) -> Outcome:

@@ -52,9 +52,12 @@ def test_the_file_decides_how_its_answers_are_checked(tmp_path):
     for rows, check in (("A?;12\nB?;3.5", "math"), ("A?;1998\nB?;Paris", "words")):
         path.write_text(f"Question;Answer\n{rows}\n")
         assert {question.check for question in load_benchmark(str(path))} == {check}
-    path.write_text("Question;Answer\nA?;1\nB?;\n")
-    with pytest.raises(InputError, match="line 3"):
-        load_benchmark(str(path))
+    path.write_text("Question;Answer\nA?;1.5E+03\nB?;1,500\nC?;x+1\n")
+    assert [(q.answer, q.check) for q in load_benchmark(str(path))][:2] == [("1500", "math"), ("1,500", "math")]
+    for answer, cause in (("", "both a `question`"), ("1,5", "decimal point")):
+        path.write_text(f"Question;Answer\nA?;1\nB?;2\nC?;{answer}\n")
+        with pytest.raises(InputError, match=f"line 4: .*{cause}"):
+            load_benchmark(str(path))
 
 
 def test_the_public_sets_load_and_gsm8ks_own_solutions_pass(shared_data):
