@@ -7,6 +7,8 @@ from runs import finish, start
 
 from caltrop_core.store import Store
 
+pytestmark = pytest.mark.cluster
+
 
 def placements(prefect):
     """For each task's name: its node, and the GPUs that it held."""
@@ -52,7 +54,6 @@ def test_a_study_runs_on_two_nodes_that_share_only_a_bucket(lab, student, bucket
     assert len({node for node, _ in placed.values()}) == 2
 
 
-@pytest.mark.cluster
 def test_a_node_without_our_package_or_with_another_version_is_named(lab, prefect, nodes, tmp_path):
     (package := tmp_path / "other/caltrop_tasks").mkdir(parents=True)
     (package / "__init__.py").write_text("")
