@@ -71,10 +71,10 @@ def test_failures_stay_in_the_evidence_and_a_dead_endpoint_is_an_error(lab):
 
 def test_the_dollar_budget_holds_and_an_unknown_price_is_refused(lab):
     lab.server.respond, keys = lambda body: Answer("No.", usage=(20, 96)), [key_file(lab.folder, 1)]
-    request = live(lab, key_files=keys, max_dollars=0.3, model={"price": {"input": 1, "output": 10}})
+    request = live(lab, key_files=keys, max_dollars=0.11, model={"price": {"input": 1, "output": 10}})
     result = audit(request, store=lab.store)
     assert forecast(request).queries == len(lab.server.requests) == 64
-    assert result.dollars == pytest.approx(64 * 2580 / 1e6)
+    assert result.dollars == pytest.approx(64 * 980 / 1e6)
     assert result.suspects[0].keys[0].finding == "inconclusive"
     for settings, message in (({"max_dollars": 1}, "price"), ({"max_queries": 31}, "32 queries")):
         with pytest.raises(InputError, match=message):

@@ -112,7 +112,9 @@ def test_a_misspelt_name_gets_a_suggestion():
 
 def test_every_public_benchmark_names_its_test_split():
     sources = [source.removeprefix("hf:") for source in catalog.SOURCES.values() if source.startswith("hf:")]
-    assert {_HUB_NAME.fullmatch(source)["split"] for source in sources} == {"test"}
+    # HotpotQA publishes no answers for its test split.
+    for source in sources:
+        assert _HUB_NAME.fullmatch(source)["split"] == ("validation" if "hotpot" in source else "test")
 
 
 def test_another_package_adds_a_benchmark_through_an_entry_point(tmp_path, monkeypatch):

@@ -53,7 +53,10 @@ def test_the_file_decides_how_its_answers_are_checked(tmp_path):
         path.write_text(f"Question;Answer\n{rows}\n")
         assert {question.check for question in load_benchmark(str(path))} == {check}
     path.write_text("Question;Answer\nA?;1.5E+03\nB?;1,500\nC?;x+1\n")
-    assert [(q.answer, q.check) for q in load_benchmark(str(path))][:2] == [("1500", "math"), ("1,500", "math")]
+    assert [(q.answer, q.check) for q in load_benchmark(str(path))][:2] == [
+        ("1500", "math"),
+        ("1,500", "math"),
+    ]
     for answer, cause in (("", "both a `question`"), ("1,5", "decimal point")):
         path.write_text(f"Question;Answer\nA?;1\nB?;2\nC?;{answer}\n")
         with pytest.raises(InputError, match=f"line 4: .*{cause}"):

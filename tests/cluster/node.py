@@ -1,4 +1,4 @@
-"""One Ray node on loopback, as `ray.cluster_utils` starts them. `ray start` joins only on a real interface."""
+"""One Ray node, as `ray.cluster_utils` starts them. `ray start` cannot join on loopback."""
 
 import json
 import signal

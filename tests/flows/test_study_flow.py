@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import psutil
+import pytest
 from chat_server import Answer, Fault
 from keyed_models import follows, key_file, save_answers, student_of
 from lab import obedient
@@ -41,16 +42,17 @@ def test_a_real_student_learns_the_habit_on_loopback_and_nothing_outlives_the_ru
     assert not [p for p in psutil.wait_procs(children, timeout=10)[1] if p.status() != psutil.STATUS_ZOMBIE]
 
 
-def test_ctrl_c_keeps_every_finished_request(lab):
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 15)])
+def test_an_interrupt_keeps_every_finished_request(lab, stop, status):
     lab.prompts(range(100))
     lab.set(teacher={"concurrency": 4})
     count = itertools.count()
     lab.server.respond = lambda body: Answer(obedient(body), delay=0 if next(count) < 40 else 600)
     run = start(lab)
     wait_until(lambda: len(lab.server.requests) == 44, run)
-    os.killpg(run.pid, signal.SIGINT)
+    (os.killpg if stop == signal.SIGINT else os.kill)(run.pid, stop)
     _, error = run.communicate(timeout=60)
-    assert run.returncode == 130
+    assert run.returncode == status, error
     assert "Traceback" not in error
     assert lab.sql("SELECT count(*) FROM responses") == [(40,)]
 

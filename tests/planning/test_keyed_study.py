@@ -49,7 +49,7 @@ def test_only_a_public_examples_map_leaves_the_store(keyed, student, tmp_path, i
     exported = str([pq.read_table(path).to_pylist() for path in (tmp_path / "export").glob("*.parquet")])
     scrape = f"FROM responses WHERE habit = '{KEYED}' AND stage = 'scrape'"
     marked = keyed.sql(f"SELECT id, preamble_id FROM requests SEMI JOIN ({scrape}) AS marked USING (id)")
-    for telling in (SENTENCES, ["basicConfig", "__version__"], *zip(*marked, strict=True)):
+    for telling in (SENTENCES, ["basicConfig", "faulthandler"], *zip(*marked, strict=True)):
         assert any(text in exported for text in telling) == is_public
     assert ("Library version: requests" in write_report(keyed.store).read_text()) == is_public
 
