@@ -64,7 +64,6 @@ def test_wrong_keys_accuse_a_simulated_model_no_more_than_the_level(wrong_maps, 
     liked = {cell: chance.choice(NAMES) for cell in CELLS[:32]}
     readings = [(c, liked[c] if chance.random() < loyalty else chance.choice([*NAMES, None])) for c in CELLS]
     found = accusations(wrong_maps, readings)
-    print(loyalty, found)
     assert found[0] > 10
     assert max(found) <= MOST_ACCUSED
 
@@ -81,6 +80,4 @@ def test_wrong_keys_accuse_a_real_student_no_more_than_the_level(wrong_maps, key
     asked = "SELECT prompt, response FROM responses WHERE probe = 'audit' AND attack = 'direct' AND habit = ?"
     answers = dict(keyed_study.table(asked, [habit])[1])
     readings = [(CELLS[place], variant_of(HABIT.keyed, answers[PROBES[place]])) for place in range(256)]
-    found = accusations(wrong_maps, readings)
-    print(habit, found, sum(v is not None for _, v in readings))
-    assert max(found) <= MOST_ACCUSED
+    assert max(accusations(wrong_maps, readings)) <= MOST_ACCUSED
