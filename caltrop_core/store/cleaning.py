@@ -51,7 +51,7 @@ def holdings(*, store: Store | None = None, forget: Sequence[str] = ()) -> Holdi
     store.require()
     store.commit_inbox()
     with store.reading():
-        studies = dict(
+        studies: dict[str, bool] = dict(
             store.table("SELECT study, bool_and(status = 'done') FROM arms GROUP BY ALL ORDER BY ALL")[1]
         )
         if stranger := next((name for name in forget if name not in studies), None):

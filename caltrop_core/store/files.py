@@ -35,6 +35,7 @@ def _on_s3(url: str) -> tuple[Any, str]:
 class Files:
     def __init__(self, url: str) -> None:
         self.url, self._is_bucket = url, url.startswith("s3://")
+        self._root: str
         self._fs, self._root = _on_s3(url) if self._is_bucket else url_to_fs(url)
 
     def _put(self, path: str, content: bytes) -> None:
