@@ -39,7 +39,7 @@ def by_queries(rows: Rows) -> Figure | None:
     ]
     if not panels:
         return None
-    columns = min(3, len(panels))
+    columns = min(2, len(panels))
     lines = math.ceil(len(panels) / columns)
     figure = Figure(figsize=(WIDTH, 0.6 + 3.2 * lines), layout="constrained")
     attacks, keys = list(grouped(rows, "attack")), {}
