@@ -121,7 +121,7 @@ def _engine(model: str, reached: dict[str, Any]) -> str:
 
 def _in_words(forecast: "Forecast") -> str:
     dollars = forecast.most_dollars
-    cost = "an unknown price" if dollars is None else f"at most ${dollars:,.2f} in all"
+    cost = "an unknown price" if dollars is None else f"no more than ${dollars:,.2f} in all"
     text = f"Up to {forecast.queries} queries for each suspect, at {cost}."
     if forecast.least_p_value is None:
         return text
