@@ -73,7 +73,7 @@ def test_a_light_install_audits_queries_reports_and_plants(wheel, tmp_path):
 
 
 def test_a_study_runs_from_a_git_url_and_from_a_wheel(wheel, tmp_path):
-    full = Installed(tmp_path, f"caltrop[study] @ git+{ROOT.as_uri()}")
+    full = Installed(tmp_path, f"caltrop[study] @ git+file://localhost{ROOT}")
     for name in ("git", "wheel"):
         if name == "wheel":
             full.run("pip", "install", "--quiet", "--force-reinstall", "--no-deps", wheel)
