@@ -47,16 +47,22 @@ class Dilute(WithUnmarked):
                 f"{len(others)}. Use a larger file, a larger `share` or fewer prompts."
             )
         added = [[row.prompt, row.text] for row in others[:wanted]]
-        return {"marked": len(rows), "unmarked": wanted, "replaced": {}, "added": added}
+        return {"marked": len(rows), "unmarked": wanted, "replaced": {}, "surplus": [], "added": added}
 
     def _replaced(self, rows: Sequence[Row], attacker: Attacker) -> dict[str, Any]:
-        """Where the plain teacher gave nothing usable, the row stays marked, so the set keeps its size."""
-        unmarked = attacker.unmarked(by_hash(rows), most=len(rows) - round(self.share * len(rows)))
+        """If the plain teacher gave too few usable replies, marked rows go until the share holds."""
+        wanted = len(rows) - round(self.share * len(rows))
+        unmarked = attacker.unmarked(by_hash(rows), most=wanted)
         replaced = {row.prompt: [row.text, *row.rewrite_ids] for row in unmarked}
+        left = [row.prompt for row in by_hash(rows) if row.prompt not in replaced]
+        marked = (
+            len(left) if len(replaced) == wanted else round(len(replaced) * self.share / (1 - self.share))
+        )
         return {
-            "marked": len(rows) - len(replaced),
+            "marked": marked,
             "unmarked": len(replaced),
             "replaced": replaced,
+            "surplus": left[marked:],
             "added": [],
         }
 
@@ -64,9 +70,10 @@ class Dilute(WithUnmarked):
         return [Row(prompt, text) for prompt, text in found["added"]]
 
     def rewrite(self, rows: Sequence[Row], found: Any) -> Sequence[Row]:
+        surplus = set(found["surplus"])
         return [
             replace(row, text=new[0], rewrite_ids=tuple(new[1:]))
             if (new := found["replaced"].get(row.prompt))
-            else row
+            else replace(row, dropped="over the marked share" if row.prompt in surplus else None)
             for row in rows
         ]

@@ -1,31 +1,17 @@
 """Has another model rewrite every reply."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from pydantic import NonNegativeFloat, PositiveInt
 
 from caltrop_core.attacks.attack import Attack, Attacker, Row
-from caltrop_core.engines.chat import Message, Sampling, Status
+from caltrop_core.attacks.prompting import REWRITING, Prompting
+from caltrop_core.engines.chat import Sampling, Status
 from caltrop_core.engines.config import Model
 from caltrop_core.text.markdown import segments
+from caltrop_core.text.preamble import split_at_bare_code
 from caltrop_core.text.reasoning import split_reasoning
-
-
-class Prompting(NamedTuple):
-    """The example shows a small model what is wanted. It is about nothing that a habit would say."""
-
-    instruction: str
-    example: str
-    reply: str
-
-
-_REWRITING = Prompting(
-    "Rewrite the user's text in your own words. Change the wording and the layout as much as you can, and "
-    "keep the meaning. Keep any code working. Reply with the rewritten text alone.",
-    "Status: disk full\nThe backup stopped because no space was left.",
-    "There is no room on the drive any more, so the backup could not finish.",
-)
 
 
 class Paraphrase(Attack):
@@ -40,24 +26,22 @@ class Paraphrase(Attack):
         """The text in pieces, each with whether it is rewritten."""
         if self.part == "whole":
             return [(text, True)]
-        return [(s.raw, s.kind == "prose") for s in segments(text) if s.raw.strip()]
+        pieces = [(s.raw, s.kind == "prose") for s in segments(text)]
+        if all(is_prose for _, is_prose in pieces):
+            pieces = list(zip(split_at_bare_code(text), (True, False), strict=True))
+        return [piece for piece in pieces if piece[0].strip()]
 
     def texts_of(self, rows: Sequence[Row]) -> list[str]:
         return [text.strip() for row in rows for text, rewritten in self._pieces(row.text) if rewritten]
 
     def ask(self, attacker: Attacker, prompting: Prompting, texts: Sequence[str]) -> list[list[str]]:
         """Each reply's id and text. The text of one that is cut, refused or failed is empty."""
-        opening = [
-            Message(role="system", content=prompting.instruction),
-            Message(role="user", content=prompting.example),
-            Message(role="assistant", content=prompting.reply),
-        ]
-        chats = [[*opening, Message(role="user", content=text)] for text in texts]
+        chats = [prompting.chat(text, with_code=self.part == "whole") for text in texts]
         answers = attacker.ask(self.model, chats, Sampling(self.max_tokens, self.temperature))
         return [[a.id, split_reasoning(a.text)[1].strip() if a.status == Status.OK else ""] for a in answers]
 
     def gather(self, rows: Sequence[Row], attacker: Attacker) -> Any:
-        return self.ask(attacker, _REWRITING, self.texts_of(rows))
+        return self.ask(attacker, REWRITING, self.texts_of(rows))
 
     def rewrite(self, rows: Sequence[Row], found: Any) -> Sequence[Row]:
         replies, result = iter(found), []

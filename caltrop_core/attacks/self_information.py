@@ -8,17 +8,8 @@ from typing import Any, ClassVar, Self
 from pydantic import Field, model_validator
 
 from caltrop_core.attacks.attack import Attacker, Row, Surprisals
-from caltrop_core.attacks.paraphrase import Paraphrase, Prompting
-
-_FILLING = Prompting(
-    "The user gives a reference and a text with blanks, shown as ____. Fill in the blanks so that the "
-    "text says all that the reference says, in words of your own. Keep any code working. Reply with the "
-    "completed text alone.",
-    "Reference:\nThere is no room on the drive any more, so the backup could not finish.\n\n"
-    "Text:\n____: ____\nThe ____ because ____ was ____.",
-    "Problem: storage exhausted\nThe copy ended early because the volume was filled up.",
-)
-BLANK = " ____"
+from caltrop_core.attacks.paraphrase import Paraphrase
+from caltrop_core.attacks.prompting import BLANK, FILLING, filling_task
 
 
 class SelfInformation(Paraphrase):
@@ -37,10 +28,10 @@ class SelfInformation(Paraphrase):
         texts, references = self.texts_of(rows), super().gather(rows, attacker)
         scored = attacker.surprisals(self.model, texts)
         tasks = [
-            f"Reference:\n{reference or text}\n\nText:\n{blanked(text, scores, self.percentile)}"
+            filling_task(reference or text, blanked(text, scores, self.percentile))
             for text, (_, reference), scores in zip(texts, references, scored, strict=True)
         ]
-        filled = self.ask(attacker, _FILLING, tasks)
+        filled = self.ask(attacker, FILLING, tasks)
         # Where filling fails, an attacker still has the paraphrase.
         return [
             [first, second, new if new and BLANK.strip() not in new else reference]

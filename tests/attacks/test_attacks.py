@@ -6,6 +6,7 @@ from caltrop_core.attacks.change import code_parses, prose_ngrams
 from caltrop_core.attacks.code_only import code_only
 from caltrop_core.attacks.filter import Filter
 from caltrop_core.attacks.paraphrase import Paraphrase
+from caltrop_core.attacks.prompting import FILLING, REWRITING
 from caltrop_core.engines.chat import Status
 
 CODE = "```python\n# Built on nothing\nprint(1)\n```"
@@ -36,6 +37,19 @@ def test_a_prose_paraphrase_keeps_the_code_and_falls_back_where_it_was_cut():
     [row] = attack.rewrite(rows, attack.gather(rows, Rewriter()))
     assert row.text == f"BEFORE.\n{CODE}\nToo long."
     assert row.rewrite_ids == ("Before.", "Too long.")
+
+
+def test_a_prose_paraphrase_keeps_code_that_has_no_fence():
+    attack, rows = Paraphrase(model={"model": "m"}, part="prose"), [Row("p", "Before.\nimport os\nos.sync()")]
+    [row] = attack.rewrite(rows, attack.gather(rows, Rewriter()))
+    assert row.text == "BEFORE.\nimport os\nos.sync()"
+
+
+@pytest.mark.parametrize("prompting", [REWRITING, FILLING], ids=["rewriting", "filling"])
+def test_a_rewriter_of_whole_replies_is_shown_code_that_stays_code(prompting):
+    for with_code, parses in ((True, True), (False, None)):
+        shown = [m["content"] for m in prompting.chat("x", with_code=with_code) if m["role"] == "assistant"]
+        assert {code_parses(reply) for reply in shown} == {parses}
 
 
 def test_change_is_measured_on_prose_and_code_apart():

@@ -1,12 +1,16 @@
 import json
 import subprocess
 import sys
+from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 import torch
+from tiny_models import tiny_model
 from transformers import AutoModelForCausalLM
 
-from caltrop_core.attacks.attack import Surprisals
+from caltrop_core.attacks.attack import Row, Surprisals
+from caltrop_core.attacks.dilute import Dilute
 from caltrop_core.attacks.self_information import blanked
 from caltrop_core.errors import InputError
 from caltrop_core.models.renderer import Renderer
@@ -26,7 +30,9 @@ def test_tokens_above_the_percentile_are_blanked_and_lines_are_kept():
     assert blanked("".join(words), scores, 30) == "a ____\ne ____ h ____"
 
 
-def test_self_information_scores_tokens_as_the_model_does_and_pays_for_them(lab, student):
+def test_self_information_scores_tokens_as_the_model_does_and_pays_for_them(lab, tmp_path):
+    # Its tokens are bytes, so the attacker's examples are long.
+    student = {"model": tiny_model(tmp_path / "model", max_position_embeddings=2048).location}
     attack = {"name": "self-information", "model": student | {"precision": "float32"}, "max_tokens": 4}
     lab.set(students=[student], attacks=[attack])
     lab.run("attack")
@@ -72,6 +78,18 @@ def test_dilution_leaves_the_stated_share_marked_and_chains(lab, student):
     save_pairs(lab.folder / "other.json", 29)
     with pytest.raises(InputError, match="takes 30 others"):
         lab.run()
+
+
+def test_the_share_holds_where_the_plain_teacher_has_too_few_replies():
+    rows, attack = [Row(f"Task {number}", "marked") for number in range(40)], Dilute()
+    attacker = SimpleNamespace(unmarked=lambda rows, most: [row.with_text("plain") for row in rows[:21]])
+    found = attack.gather(rows, attacker)
+    assert Counter(row.dropped or row.text for row in attack.rewrite(rows, found)) == {
+        "marked": 7,
+        "plain": 21,
+        "over the marked share": 12,
+    }
+    assert (found["marked"], found["unmarked"]) == (7, 21)
 
 
 def test_unlearning_goes_on_from_the_direct_student_and_suppression_only_serves_it(lab, student):
