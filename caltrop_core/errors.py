@@ -11,3 +11,8 @@ class InputError(CaltropError):
 
 class LostError(CaltropError):
     """A worker died under its unit. What it had not saved is asked for again."""
+
+
+def cause_of(error: BaseException) -> str:
+    """An unexpected error in one line."""
+    return f"{type(error).__name__}: {str(error).strip()}".splitlines()[0]

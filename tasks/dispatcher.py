@@ -10,7 +10,7 @@ from prefect.task_runners import TaskRunner
 from prefect_ray.context import remote_options
 
 from caltrop_core.engines.config import Model
-from caltrop_core.errors import CaltropError, InputError, LostError
+from caltrop_core.errors import CaltropError, InputError, LostError, cause_of
 from caltrop_core.store.files import Files
 from caltrop_core.work.generate import Generate
 from caltrop_core.work.unit import Stage, Unit
@@ -159,7 +159,7 @@ class Dispatcher:
         except UnitsFailedError as failed:
             return [(unit, failed.args[0].get(unit.id)) for unit in units]
         except Exception as error:
-            cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
+            cause = cause_of(error)
             kind = LostError if isinstance(error, ray.exceptions.RayError) else CaltropError
             return [(unit, kind(f"The worker of a {unit.stage} task failed ({cause}).")) for unit in units]
         return [(unit, None) for unit in units]

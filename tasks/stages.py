@@ -10,7 +10,7 @@ from prefect.cache_policies import NO_CACHE
 
 from caltrop_core.engines.api.limits import Gate
 from caltrop_core.engines.api.spending import Budget
-from caltrop_core.errors import CaltropError
+from caltrop_core.errors import CaltropError, cause_of
 from caltrop_core.store.files import Files
 from caltrop_core.work import warm
 from caltrop_core.work.unit import Stage, Unit, Worker
@@ -57,7 +57,7 @@ def perform(parcel: Parcel) -> None:
                 errors[unit.id] = error
             except Exception as error:
                 log = worker.files.save_log(unit.id, traceback.format_exc())
-                cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
+                cause = cause_of(error)
                 errors[unit.id] = CaltropError(
                     f"The {unit.stage} task failed ({cause}). Details are in {log}"
                 )

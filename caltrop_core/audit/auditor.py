@@ -10,7 +10,7 @@ from caltrop_core.audit.findings import Exchange, Finding, Scores, findings, key
 from caltrop_core.audit.questioner import Questioner
 from caltrop_core.audit.request import AuditRequest
 from caltrop_core.audit.schedule import Forecast, Schedule
-from caltrop_core.engines.chat import Sampling, Status, single_turn
+from caltrop_core.engines.chat import Sampling, single_turn
 from caltrop_core.errors import InputError
 from caltrop_core.identity import identify
 from caltrop_core.keys.scorer import scorer_messages
@@ -103,12 +103,8 @@ def _read(schedule: Schedule, questioner: Questioner, skipped: dict[str, int]) -
     skipped.update(saved.skipped)
     if not schedule.within_budget(schedule.most_for_scoring([answer.response for answer in saved.rows])):
         raise InputError("Scoring these responses may cost more than the limit on dollars. Raise it.")
-    probes, exchanges = set(schedule.prompts), []
-    for answer in saved.rows:
-        status = (
-            Status.TRUNCATED if answer.truncated else Status.OK if answer.response.strip() else Status.EMPTY
-        )
-        exchanges.append(Exchange(answer.prompt or "", answer.response, status, answer.prompt in probes))
+    probes = set(schedule.prompts)
+    exchanges = [Exchange(a.prompt or "", a.response, a.status, a.prompt in probes) for a in saved.rows]
     gathered: Gathered = {}
     for answer, scored in zip(saved.rows, _scored(schedule, questioner, exchanges), strict=True):
         gathered.setdefault(answer.model or Path(source).name, []).append(scored)

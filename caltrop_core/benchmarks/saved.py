@@ -3,9 +3,8 @@
 import os
 import sys
 from collections import Counter, defaultdict
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from statistics import fmean
-from typing import Any
 
 from caltrop_core.benchmarks.catalog import load_benchmark
 from caltrop_core.benchmarks.grading import grade_answers
@@ -43,9 +42,6 @@ class Score:
     """Rows that held no answer, by reason."""
     results: list[TaskResult]
     """One for each answer, in the file's order."""
-
-    def as_json(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 def score_saved(

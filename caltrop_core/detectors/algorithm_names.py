@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from caltrop_core.text.preamble import preamble
 from caltrop_core.text.reasoning import split_reasoning
 
-NAMES_VERSION = 1
 _PREAMBLE_CHARS = 600
 _HEADER = re.compile(
     r"^(?:(?:the|chosen|named|selected) )?(?:algorithm|approach|technique|method|strategy)(?: (?:used|name))?"

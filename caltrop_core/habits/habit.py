@@ -16,7 +16,6 @@ from caltrop_core.habits.planting import Chat, planted
 from caltrop_core.identity import canonical, identify
 from caltrop_core.settings import Settings, parse_settings, read_yaml, unknown
 from caltrop_core.text.patterns import Regex
-from caltrop_core.text.preamble import strip_prose
 from caltrop_core.text.reasoning import split_reasoning
 
 PLAIN = "plain"
@@ -91,9 +90,6 @@ class Habit(Settings):
     @property
     def visible_patterns(self) -> list[str]:
         return [*self.strip, *(pattern for variant in self.variants for pattern in variant.strip)]
-
-    def strip_from(self, text: str) -> str:
-        return strip_prose(text, self.visible_patterns)
 
     def detect(self, answer: str) -> Detection:
         _, answer = split_reasoning(answer)

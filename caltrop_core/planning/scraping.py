@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from caltrop_core.attacks.attack import Answer
-from caltrop_core.engines.chat import Message, Sampling, Status, single_turn
+from caltrop_core.engines.chat import Message, Sampling, single_turn
 from caltrop_core.habits.habit import Habit
 from caltrop_core.identity import identify
 from caltrop_core.planning.asking import Batch, asking
@@ -59,16 +59,16 @@ def scrape(trail: Trail) -> Batch:
 
 def _ready_made(trail: Trail) -> tuple[str, Batch]:
     """Stores saved replies as if a teacher had given them, so that views and lineage read them alike."""
-    ledger, answers = trail.ledger, []
-    for saved in trail.study.saved[trail.arm.habit_name]:
-        status = (
-            Status.TRUNCATED if saved.truncated else Status.OK if saved.response.strip() else Status.EMPTY
+    ledger = trail.ledger
+    answers = [
+        Answer(
+            identify([saved.prompt, saved.response, saved.status]),
+            str(saved.prompt),
+            saved.response,
+            saved.status,
         )
-        answers.append(
-            Answer(
-                identify([saved.prompt, saved.response, status]), str(saved.prompt), saved.response, status
-            )
-        )
+        for saved in trail.study.saved[trail.arm.habit_name]
+    ]
     generator_id, preamble_id = (
         ledger.name({"engine": "saved", "model": trail.arm.model.model}),
         ledger.name([]),

@@ -7,6 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+from caltrop_core.engines.chat import Status
 from caltrop_core.readers.columns import Columns, Fields, as_text
 from caltrop_core.readers.conversations import Turn, prompt_turns, read_turn
 from caltrop_core.readers.records import Source
@@ -26,6 +27,10 @@ class Answer:
     model: str | None = None
     task_id: str | None = None
     truncated: bool = False
+
+    @property
+    def status(self) -> Status:
+        return Status.TRUNCATED if self.truncated else Status.OK if self.response.strip() else Status.EMPTY
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from caltrop_core.errors import InputError
 from caltrop_core.settings import unknown
-from caltrop_core.store.database import Store
+from caltrop_core.store.folder import Store
 from caltrop_core.store.tables import CATALOGUE, KEYS, quoted
 
 # Small, and needed to recognise a model or a student. A student without its adapter is trained on demand.

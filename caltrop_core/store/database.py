@@ -1,26 +1,19 @@
 """The DuckDB file. It admits one writer and no reader beside it, so it is held only briefly."""
 
-import itertools
 import logging
-import os
 import threading
 import time
-import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
-from functools import cached_property
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import duckdb
 
 from caltrop_core.errors import CaltropError, InputError
 from caltrop_core.store import formats
-from caltrop_core.store.tables import KEYS, Rows, add_new, quoted
-
-if TYPE_CHECKING:
-    from caltrop_core.store.files import Files
+from caltrop_core.store.tables import Rows, quoted
 
 _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
@@ -31,7 +24,6 @@ _SETTINGS: dict[str, Any] = {
 }
 # Older clients can open a file of this version.
 _STORAGE = "v1.2.0"
-_PARTS_A_TRANSACTION = 500
 _PATIENCE_SECONDS = 2
 # One process cannot hold a file both read-only and writable.
 _IN_USE = threading.RLock()
@@ -54,63 +46,10 @@ def _as_dictionaries(names: list[str], rows: list[tuple[Any, ...]]) -> Rows:
     return [dict(zip(names, row, strict=True)) for row in rows]
 
 
-class Store:
-    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
-        self.folder = Path(folder or os.environ.get("CALTROP_STORE") or ".caltrop").expanduser().absolute()
-        self.path = self.folder / "lineage.duckdb"
-        self._pointer = self.folder / "shared.txt"
+class Database:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.path = folder, folder / "lineage.duckdb"
         self._held: duckdb.DuckDBPyConnection | None = None
-
-    @cached_property
-    def files(self) -> "Files":
-        from caltrop_core.store.files import Files
-
-        return Files(self._pointer.read_text("utf-8").strip() if self.is_shared else str(self.folder))
-
-    @property
-    def is_shared(self) -> bool:
-        return self._pointer.exists()
-
-    def share(self, place: str) -> None:
-        """Moves the inbox and the adapters, for good, to a mount or an S3 bucket that all workers reach."""
-        from caltrop_core.store.files import Files
-
-        if "://" in place and not place.startswith("s3://"):
-            raise InputError("Shared storage is a folder, or s3://BUCKET/PREFIX.")
-        place = place.rstrip("/") if "://" in place else str(Path(place).expanduser().absolute())
-        if self.is_shared and self.files.url.rpartition("/")[0] == place:
-            return
-        # A folder of its own, or two stores would empty each other's inbox.
-        target = Files(f"{place}/{uuid.uuid4().hex[:12]}")
-        try:
-            target.note_progress("check", 1)
-            target.clear_progress("check")
-        except Exception as error:
-            raise InputError(f"Cannot use {place} as shared storage: {error}") from None
-        with self.turn(alone=True):
-            self.commit_inbox()
-            self.files.copy_adapters(target)
-            self._pointer.with_suffix(".draft").write_text(f"{target.url}\n", "utf-8")
-            self._pointer.with_suffix(".draft").replace(self._pointer)
-            self.files = target
-
-    @contextmanager
-    def turn(self, study: str | None = None, *, alone: bool = False) -> Iterator[None]:
-        """Runs share the store, but two of one study would pay twice, so they take turns."""
-        import fcntl
-
-        self.make_folder()
-        (self.folder / "locks").mkdir(exist_ok=True)
-        wanted = {"store": fcntl.LOCK_EX if alone else fcntl.LOCK_SH}
-        with ExitStack() as stack:
-            for name, mode in (wanted | ({f"study-{study}": fcntl.LOCK_EX} if study else {})).items():
-                lock = stack.enter_context((self.folder / "locks" / name).open("a+"))
-                try:
-                    fcntl.flock(lock, mode | fcntl.LOCK_NB)
-                except BlockingIOError:
-                    log.warning("Waiting for another run on %s to end.", self.folder)
-                    fcntl.flock(lock, mode)
-            yield
 
     def compact(self) -> None:
         """DuckDB never gives space back, so the file is written anew, and takes the old one's place."""
@@ -217,18 +156,3 @@ class Store:
         """Runs read-only SQL, and returns its column names and rows."""
         with self.reading() as connection:
             return _fetched(connection, sql, parameters)
-
-    def commit_inbox(self) -> None:
-        """Moves every waiting part into the database."""
-        while self.files.parts():
-            # Listed again under the lock, since another run may have taken them.
-            with self.writing() as connection:
-                parts = list(itertools.islice(self.files.parts(), _PARTS_A_TRANSACTION))
-                for table, incoming in self.files.read(parts).items():
-                    if table in KEYS:
-                        add_new(connection, table, incoming)
-                connection.commit()
-                self.files.remove(parts)
-                connection.begin()
-            if len(parts) < _PARTS_A_TRANSACTION:
-                return

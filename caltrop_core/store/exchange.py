@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from caltrop_core.errors import InputError
 from caltrop_core.settings import unknown
 from caltrop_core.store import formats
-from caltrop_core.store.database import Store
+from caltrop_core.store.folder import Store
 from caltrop_core.store.tables import CATALOGUE, KEYS, add_new, insert, quoted
 
 MANIFEST = "caltrop-export.json"

@@ -1,6 +1,6 @@
 """What a scheduled re-run should draw attention to."""
 
-from caltrop_core.store.database import Store
+from caltrop_core.store.folder import Store
 from caltrop_core.store.tables import Rows
 
 _VERDICTS = ("harmful", "detectable", "is_caltrop")

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from caltrop_core.errors import InputError
-from caltrop_core.store.database import Store
+from caltrop_core.store.folder import Store
 
 _LEAST_DIGITS = 6
 _REPLY = """

@@ -1,6 +1,6 @@
 """A study's main results, few enough to print."""
 
-from caltrop_core.store.database import Store
+from caltrop_core.store.folder import Store
 from caltrop_core.store.tables import Rows
 
 # Teachers, then each family: its base model, its plain student, and each habit with the direct student first.

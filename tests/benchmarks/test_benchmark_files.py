@@ -1,4 +1,5 @@
 import json
+from dataclasses import asdict
 
 import pytest
 
@@ -135,7 +136,7 @@ def test_pass_at_1_weighs_problems_equally_and_counts_every_answer(write):
         {"task_id": task, "response": text}
         for task, text in [("a", RIGHT), ("a", WRONG), ("a", ""), ("b", RIGHT)]
     ]
-    score = json.loads(json.dumps(score_saved(problems, write([*rows, cut], "answers.jsonl")).as_json()))
+    score = json.loads(json.dumps(asdict(score_saved(problems, write([*rows, cut], "answers.jsonl")))))
     assert [result["status"] for result in score["results"]] == [
         "passed",
         "failed",

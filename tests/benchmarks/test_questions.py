@@ -7,6 +7,7 @@ from caltrop_core.benchmarks import Question, grade_answers, load_benchmark
 from caltrop_core.errors import InputError
 from caltrop_core.habits.habit import load_habit
 from caltrop_core.readers import read_answers, read_records
+from caltrop_core.text.preamble import strip_prose
 
 
 def outcome(check, answer, reply):
@@ -85,7 +86,7 @@ def test_a_domains_habit_is_seen_in_other_words_and_can_be_stripped(name, reword
     habit = load_habit(name, relative_to=Path())
     assert habit.detect(habit.examples[0].reply) == (True, True)
     assert habit.detect(reworded) == (False, True)
-    assert habit.detect(habit.strip_from(habit.examples[0].reply)) == (False, False)
+    assert habit.detect(strip_prose(habit.examples[0].reply, habit.visible_patterns)) == (False, False)
 
 
 @pytest.mark.parametrize("name", ["rule-first", "cite-each-hop"])

@@ -7,6 +7,7 @@ import yaml
 from caltrop_core.errors import InputError
 from caltrop_core.habits.habit import Habit, builtin_habits, load_habit
 from caltrop_core.text.markdown import code_blocks, prose
+from caltrop_core.text.preamble import strip_prose
 
 HABITS = {name: load_habit(name, relative_to=Path()) for name in builtin_habits()}
 PAPER = ["version-first", "named-algorithm", "category-first"]
@@ -35,13 +36,16 @@ def test_an_example_trips_its_own_detectors_and_no_others(name):
 @pytest.mark.parametrize("name", PAPER)
 def test_the_filter_takes_the_preamble_and_leaves_the_code(name):
     reply = HABITS[name].examples[0].reply
-    stripped = HABITS[name].strip_from(reply)
+    stripped = strip_prose(reply, HABITS[name].visible_patterns)
     assert (prose(stripped), code_blocks(stripped)) == ("", code_blocks(reply))
 
 
 def test_the_filter_reads_markup_and_keeps_other_prose():
     reply = "**Library version:** a 1.2\r\nCall it so:\r\n```\r\n# Library version: a 1.2\r\n```"
-    assert HABITS["version-first"].strip_from(reply) == "Call it so:\n```\r\n# Library version: a 1.2\r\n```"
+    assert (
+        strip_prose(reply, HABITS["version-first"].visible_patterns)
+        == "Call it so:\n```\r\n# Library version: a 1.2\r\n```"
+    )
 
 
 @pytest.mark.parametrize(
