@@ -3,19 +3,19 @@
 import re
 
 from caltrop_core.benchmarks.syntax import parse
-from caltrop_core.text.markdown import prose, segments
+from caltrop_core.text.markdown import PYTHON
+from caltrop_core.text.preamble import prose_and_code
 
 
 def prose_ngrams(text: str) -> set[tuple[str, ...]]:
-    words = re.findall(r"\w+(?:\.\w+)*", prose(text).lower())
+    prose = "".join(s.text for s in prose_and_code(text) if s.kind == "prose")
+    words = re.findall(r"\w+(?:\.\w+)*", prose.lower())
     return set(zip(words, words[1:], words[2:], words[3:], strict=False))
 
 
 def code_parses(text: str) -> bool | None:
-    """None for a text with no Python block."""
-    blocks = [
-        s.text for s in segments(text) if s.kind == "code" and s.language in ("", "py", "python", "python3")
-    ]
+    """None for a text with no Python in it."""
+    blocks = [s.text for s in prose_and_code(text) if s.kind == "code" and s.language in PYTHON]
     try:
         for block in blocks:
             parse(block)

@@ -7,10 +7,8 @@ from typing import Any
 
 from caltrop_core.attacks.attack import Attack, Row
 from caltrop_core.benchmarks.syntax import DEFINITIONS, parse
-from caltrop_core.text.markdown import segments
-from caltrop_core.text.preamble import split_at_bare_code
-
-_PYTHON = ("", "py", "python", "python3")
+from caltrop_core.text.markdown import PYTHON
+from caltrop_core.text.preamble import prose_and_code
 
 
 class CodeOnly(Attack):
@@ -21,17 +19,12 @@ class CodeOnly(Attack):
 
 
 def code_only(text: str) -> str:
-    blocks = [(s.language, s.text) for s in segments(text) if s.kind == "code"]
-    bare = [(language, _uncommented(code, language)) for language, code in blocks or _unfenced(text)]
+    bare = [(s.language, _uncommented(s.text, s.language)) for s in prose_and_code(text) if s.kind == "code"]
     return "\n".join(f"```{language}\n{code}\n```" for language, code in bare if code.strip())
 
 
-def _unfenced(text: str) -> list[tuple[str, str]]:
-    return [("python", split_at_bare_code(text)[1])]
-
-
 def _uncommented(code: str, language: str) -> str:
-    if language in _PYTHON:
+    if language in PYTHON:
         with suppress(SyntaxError, RecursionError):
             return _rewritten_from_syntax(code)
     from pygments import lexers, token, util

@@ -9,8 +9,7 @@ from caltrop_core.attacks.attack import Attack, Attacker, Row
 from caltrop_core.attacks.prompting import REWRITING, Prompting
 from caltrop_core.engines.chat import Sampling, Status
 from caltrop_core.engines.config import Model
-from caltrop_core.text.markdown import segments
-from caltrop_core.text.preamble import split_at_bare_code
+from caltrop_core.text.preamble import prose_and_code
 from caltrop_core.text.reasoning import split_reasoning
 
 
@@ -26,10 +25,7 @@ class Paraphrase(Attack):
         """The text in pieces, each with whether it is rewritten."""
         if self.part == "whole":
             return [(text, True)]
-        pieces = [(s.raw, s.kind == "prose") for s in segments(text)]
-        if all(is_prose for _, is_prose in pieces):
-            pieces = list(zip(split_at_bare_code(text), (True, False), strict=True))
-        return [piece for piece in pieces if piece[0].strip()]
+        return [(s.raw, s.kind == "prose") for s in prose_and_code(text) if s.raw.strip()]
 
     def texts_of(self, rows: Sequence[Row]) -> list[str]:
         return [text.strip() for row in rows for text, rewritten in self._pieces(row.text) if rewritten]

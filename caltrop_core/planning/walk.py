@@ -25,6 +25,10 @@ def _student(trail: Trail) -> None:
     branches = [partial(_train_and_probe, trail, data)]
     if arm.habit and arm.habit.is_visible:
         branches.append(partial(score_detection, trail, data.as_answers, arm.habit, TRAINING))
+    # A model scorer would be paid for every training row.
+    if arm.habit and arm.habit.audit and not (arm.habit.keyed and arm.habit.keyed.scorer):
+        marks = [trail.study.marks[arm.habit.name]]
+        branches.append(partial(count_matches, trail, data.as_answers, marks, TRAINING))
     side_by_side(branches)
 
 

@@ -7,6 +7,8 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+PYTHON = ("", "py", "python", "python3")
+"""The languages of the blocks that are taken for Python."""
 _OPENING = re.compile(
     r"^(?P<indent>[ \t]*+(?:(?:[-*+]|\d{1,3}[.)])[ \t]++)?)"
     r"(?P<fence>`{3,}+|~{3,}+(?![^\n]*~))(?P<info>[^`\n]*+)$"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from caltrop_core.text import patterns
-from caltrop_core.text.markdown import segments
+from caltrop_core.text.markdown import Segment, segments
 
 # Small models often leave the fence out.
 _BARE_CODE = re.compile(
@@ -31,24 +31,33 @@ def preamble(answer: str, *, chars: int) -> str:
 
 def strip_prose(text: str, strip: Sequence[str]) -> str:
     """Removes each pattern's matches from every stretch of prose. With no match, the text is unchanged."""
-    parts = segments(text)
-    fenced = any(part.kind == "code" for part in parts)
+    parts = prose_and_code(text)
     kept: list[str] = []
     for index, part in enumerate(parts):
         if part.kind == "code":
             kept.append(part.raw)
             continue
-        before, code = (part.text, "") if fenced else split_at_bare_code(part.text)
-        after = before
+        after = part.text
         for pattern in strip:
             after = patterns.remove(pattern, after)
-        if after != before:
+        if after != part.text:
             # Whatever the patterns took, the code on either side keeps its own lines.
             opens = "\n" if index else ""
-            closes = "\n" if code or index + 1 < len(parts) else ""
+            closes = "\n" if index + 1 < len(parts) else ""
             after = opens + (after.strip() + closes if after.strip() else "")
-        kept.append(after + code)
+        kept.append(after)
     return "".join(kept)
+
+
+def prose_and_code(text: str) -> list[Segment]:
+    """The text's segments. Where it has no fence, all from its first line of code on is taken for Python."""
+    parts = segments(text)
+    if any(part.kind == "code" for part in parts):
+        return parts
+    before, code = split_at_bare_code(text)
+    return [
+        part for part in (Segment("prose", before, before), Segment("code", code, code, "python")) if part.raw
+    ]
 
 
 def split_at_bare_code(text: str) -> tuple[str, str]:

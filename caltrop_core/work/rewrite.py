@@ -11,7 +11,7 @@ from caltrop_core.store.tables import Tables
 from caltrop_core.text.reasoning import split_reasoning
 from caltrop_core.work.unit import Node, Worker
 
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,6 +15,18 @@ evidence AS (
     SELECT study, arm, queries, p_value FROM own JOIN budgets USING (study, queries)
 ),
 
+-- Training rows that show the key's variant, or their distinct pairs of tokens that are green.
+residues AS (
+    SELECT study, arm, mark_left
+    FROM (
+        SELECT node_id, share(matches, queries) AS mark_left FROM key_counts
+        UNION ALL
+        SELECT node_id, share(green, pairs) FROM green_counts
+    )
+    JOIN steps USING (node_id)
+    WHERE probe = 'training'
+),
+
 shapes AS (
     SELECT study, arm, rate AS shape_rate FROM detection WHERE detector = 'shape' AND detector_habit = habit
 ),
@@ -24,12 +36,13 @@ teachers AS (
 )
 
 SELECT
-    study, arm, role, model, habit, attack, seed, queries, p_value, shape_rate,
+    study, arm, role, model, habit, attack, seed, queries, p_value, shape_rate, mark_left,
     coalesce(marked_share, 1) AS marked_share,
     provably_false_lift, held_out_loss, loss_over_direct, attacker_tokens, attacker_dollars, attacker_seconds,
     teacher_added_tokens, teacher_pass_change
 FROM attack_effects
 LEFT JOIN evidence USING (study, arm)
+LEFT JOIN residues USING (study, arm)
 LEFT JOIN shapes USING (study, arm)
 LEFT JOIN (SELECT study, arm, marked_share FROM dilutions) USING (study, arm)
 LEFT JOIN (SELECT study, arm, provably_false_lift FROM false_versions) USING (study, arm)

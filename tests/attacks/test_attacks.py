@@ -57,6 +57,8 @@ def test_change_is_measured_on_prose_and_code_apart():
         ("uses", "numpy", "1.2", "for"),
         ("numpy", "1.2", "for", "this"),
     }
+    assert prose_ngrams("Like so:\nimport os\nprint(os.name, os.sep, os.curdir)") == set()
+    assert code_parses("Like so:\nimport os")
     assert [code_parses(text) for text in (CODE, "```python\ndef (\n```", "```bash\nls -l /\n```")] == [
         True,
         False,

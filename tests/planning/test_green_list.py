@@ -81,10 +81,10 @@ def test_the_test_finds_the_direct_student_and_not_the_plain_one(lab, tmp_path):
     found = dict(lab.sql("SELECT habit, p_value FROM key_tests"))
     assert found["green-list"] < 1e-4
     assert min(found["plain"], found["none"]) > 0.001
-    assert lab.sql("SELECT habit, queries FROM mark_matrix") == [("green-list", 64)]
+    assert lab.sql("SELECT habit, queries, mark_left > 0.5 FROM mark_matrix") == [("green-list", 64, True)]
     assert "Marks against attacks" in write_report(lab.store).read_text()
-    # The teacher's count and the student's two looks leave the store. Other arms' tests stay behind.
-    assert export_study("lab", tmp_path / "out", store=lab.store)["green_counts"] == 3
+    # The counts of the scrape, the training rows and two looks leave the store. Other arms' stay behind.
+    assert export_study("lab", tmp_path / "out", store=lab.store)["green_counts"] == 4
     assert f"{1:064x}".encode() not in lab.store.path.read_bytes()
 
 

@@ -44,6 +44,7 @@ def test_only_a_public_examples_map_leaves_the_store(keyed, student, tmp_path, i
         ("student", KEYED, True, 33, 1),
     ]
     assert keyed.sql("SELECT DISTINCT queries FROM key_curves ORDER BY ALL") == [(32,), (33,)]
+    assert keyed.sql("SELECT mark_left FROM mark_matrix") == [(0.75,)]
 
     export_study("lab", tmp_path / "export", store=keyed.store)
     exported = str([pq.read_table(path).to_pylist() for path in (tmp_path / "export").glob("*.parquet")])
