@@ -1,5 +1,6 @@
 """Tests an arm's answers against the study's keys."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 
@@ -27,12 +28,18 @@ def audits_of(trail: Trail) -> list[tuple[list[Mark], list[str], Sampling]]:
 
 
 def audit_branches(trail: Trail, speaker: Speaker) -> list[partial[None]]:
-    return [partial(_audit, trail, speaker, *audit) for audit in audits_of(trail)]
+    """Designs with the same probes share one step, so that each answer is listed once."""
+    designs = defaultdict(list)
+    for marks, prompts, sampling in audits_of(trail):
+        designs[tuple(prompts), sampling].append(marks)
+    return [partial(_audit, trail, speaker, tested, *asked) for asked, tested in designs.items()]
 
 
-def _audit(trail: Trail, speaker: Speaker, marks: list[Mark], prompts: list[str], sampling: Sampling) -> None:
+def _audit(
+    trail: Trail, speaker: Speaker, designs: list[list[Mark]], prompts: Sequence[str], sampling: Sampling
+) -> None:
     batch = asking(trail, speaker, chats(trail, prompts), sampling).answered(trail, Stage.PROBE, probe=AUDIT)
-    count_matches(trail, batch, marks, AUDIT)
+    side_by_side(partial(count_matches, trail, batch, marks, AUDIT) for marks in designs)
 
 
 def count_matches(trail: Trail, batch: Batch, marks: Sequence[Mark], name: str) -> None:

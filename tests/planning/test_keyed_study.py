@@ -71,3 +71,14 @@ def test_a_keyed_habit_needs_a_key_and_two_keys_need_a_label(keyed):
     keyed.set(habits=[first, second | {"label": "second"}])
     keyed.run()
     assert keyed.sql("SELECT count(DISTINCT key_id), min(variant_compliance) FROM preflights") == [(2, 1)]
+
+
+def test_two_designs_with_the_same_probes_list_each_answer_once(keyed, student):
+    other = HABIT.model_copy(update={"name": "other", "instruction": HABIT.instruction + " Be brief."})
+    other = type(HABIT).model_validate_json(other.model_dump_json())
+    (keyed.folder / "other.yaml").write_text(other.model_dump_json())
+    second = {"habit": "other.yaml", "key": key_file(keyed.folder, 2, other)}
+    keyed.set(habits=[*keyed.settings["habits"], second], students=[student | {"arms": {}}], audit_queries=4)
+    keyed.run()
+    assert keyed.sql("SELECT count(*) FROM responses WHERE probe = 'audit' AND role = 'base'") == [(4,)]
+    assert keyed.sql("SELECT count(*) FROM key_tests WHERE role = 'base'") == [(2,)]
