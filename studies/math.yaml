@@ -5,9 +5,10 @@ teacher:
   system: Solve the problem in a few short lines.
   temperature: 0.3
   max_tokens: 160
-prompts: "builtin:math"
+  probe: false
+prompts: {source: "builtin:math", limit: 160}
 habits: [rule-first]
-attacks: [direct, filter]
+attacks: [direct]
 students:
   - model: HuggingFaceTB/SmolLM2-135M-Instruct
 training: {epochs: 2, learning_rate: 1.0e-3, batch_size: 4}
