@@ -2,14 +2,47 @@
 
 from pathlib import Path
 
+import pytest
+from keyed_models import mark
+from scipy.stats import binom
+from transformers import AutoTokenizer
+
+from caltrop_core.habits.habit import load_habit
+from caltrop_core.keys.green_list import scored_pairs
 from caltrop_core.store import Store
 from caltrop_core.store.exchange import import_results
 
+GREEN = load_habit("green-list", relative_to=Path())
 
-def test_the_matrix_is_whole_and_no_model_matches_another_marks_key(tmp_path):
-    store = Store(tmp_path)
+
+@pytest.fixture(scope="module")
+def arena(tmp_path_factory):
+    store = Store(tmp_path_factory.mktemp("arena"))
     import_results(Path(__file__).parents[2] / "results/arena", store=store)
-    assert store.table("SELECT queries, count(p_value) FROM mark_matrix GROUP BY ALL")[1] == [(512, 14)]
-    found = store.table("SELECT attack FROM mark_matrix WHERE p_value <= 0.001 ORDER BY ALL")[1]
+    return store
+
+
+def test_the_matrix_is_whole_and_no_model_matches_another_marks_key(arena):
+    assert arena.table("SELECT queries, count(p_value) FROM mark_matrix GROUP BY ALL")[1] == [(512, 14)]
+    found = arena.table("SELECT attack FROM mark_matrix WHERE p_value <= 0.001 ORDER BY ALL")[1]
     assert found == [("code-only",), ("direct",), ("paraphrase",), ("self-information",), ("suppress",)]
-    assert store.query("FROM key_tests WHERE NOT is_own_key AND p_value < 0.2") == []
+    assert arena.query("FROM key_tests WHERE NOT is_own_key AND p_value < 0.2") == []
+
+
+@pytest.mark.parametrize("habit", ["green-list", "plain"])
+def test_wrong_keys_accuse_a_real_student_no_more_than_the_level(arena, habit):
+    arm = "attack = 'direct' AND habit = ?"
+    answers = arena.table(f"SELECT prompt, response FROM responses WHERE probe = 'audit' AND {arm}", [habit])[
+        1
+    ]
+    tokenizer = AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM2-360M-Instruct")
+    tokens = (tokenizer(list(texts), add_special_tokens=False).input_ids for texts in answers)
+    pairs = {pair for prompt, answer in tokens for pair in scored_pairs(prompt, answer)}
+    assert arena.table(f"SELECT with_variant FROM key_tests WHERE cells IS NULL AND {arm}", [habit])[1] == [
+        (len(pairs),)
+    ]
+    found = [binom.sf(mark(key, GREEN).green.count(pairs) - 1, len(pairs), 0.25) for key in range(1000)]
+    counts = [sum(p <= level for p in found) for level in (0.01, 0.1)]
+    # Three standard errors above each level.
+    assert counts[0] <= 19
+    assert 50 < counts[1] <= 128
