@@ -10,6 +10,8 @@ NO_TELEMETRY = {
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "RAY_USAGE_STATS_ENABLED": "0",
+    # On a GPU, transformers would download code from the hub and run it, or fail where it cannot.
+    "USE_HUB_KERNELS": "NO",
     "VLLM_NO_USAGE_STATS": "1",
 }
 

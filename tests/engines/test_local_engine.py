@@ -79,3 +79,7 @@ def test_int8_agrees_with_a_real_model():
     engine = LocalEngine(checkpoint, "int8")
     assert 0 < engine.agreement.divergence < 0.03
     assert "Paris" in ask(engine, ["What is the capital of France?"])["What is the capital of France?"].text
+
+
+def test_loading_a_model_takes_no_code_from_the_hub(engine):
+    assert not engine.model.use_kernels
