@@ -29,6 +29,8 @@ def load_weights(
     checkpoint: Checkpoint, precision: Precision, *, on: str | None = None, shards: int = 1
 ) -> Any:
     """The model; for int8, the float32 model that is quantised afterwards. `shards` are FSDP's."""
+    # cuDNN plans its attention anew for each length, which doubles the time of text whose lengths vary.
+    torch.backends.cuda.enable_cudnn_sdp(False)
     options: dict[str, Any] = {
         "dtype": torch.bfloat16 if precision in ("bfloat16", "4bit") else torch.float32
     }

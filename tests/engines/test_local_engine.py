@@ -6,7 +6,7 @@ from caltrop_core.engines.config import Model
 from caltrop_core.engines.local import int8
 from caltrop_core.engines.local.engine import DisagreementError, LocalEngine
 from caltrop_core.engines.local.shared_prefix import ATTENTION
-from caltrop_core.models.loading import device, load_weights
+from caltrop_core.models.loading import load_weights
 from caltrop_core.models.pinning import pin
 
 PROMPTS = ["a", "Sort a list", "Parse a date in any format", "Why?", "Read a file of numbers", "zip it"]
@@ -22,9 +22,7 @@ def engine(tmp_path_factory):
 def test_a_batch_answers_as_plain_transformers_does_one_by_one(tmp_path, family):
     checkpoint = tiny_model(tmp_path, family)
     engine, plain = LocalEngine(checkpoint, "float32"), load_weights(checkpoint, "float32")
-    assert (engine.model.config._attn_implementation == ATTENTION) == (
-        family in FAMILIES[:-2] and device() == "cpu"
-    )
+    assert (engine.model.config._attn_implementation == ATTENTION) == (family in FAMILIES[:-2])
     # Many stop tokens, so that rows leave the batch at different times.
     stops = engine.renderer.stops = list(range(2, 20))
     replies = ask(engine, PROMPTS, system=SYSTEM)

@@ -42,7 +42,8 @@ class LocalEngine:
         self.checkpoint, self.precision = checkpoint, precision
         self.renderer = Renderer.load(checkpoint.location, **checkpoint.loading)
         self.model = load_weights(checkpoint, precision)
-        if self.model.device.type == "cpu" and has_plain_attention(self.model):
+        is_on_one_device = len({weight.device for weight in self.model.parameters()}) == 1
+        if is_on_one_device and has_plain_attention(self.model):
             self.model.set_attn_implementation(ATTENTION)
         # Given the last position as a view, PyTorch would copy the head's weights once for each row.
         self.model.get_output_embeddings().register_forward_pre_hook(lambda _, given: given[0].contiguous())
@@ -134,18 +135,19 @@ class LocalEngine:
         config: Any = self.model.config.get_text_config()
         heads = getattr(config, "num_key_value_heads", None) or config.num_attention_heads
         width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
-        value_bytes = self.model.dtype.itemsize if self.model.device.type == "cuda" else 4
-        cached = 2 * config.num_hidden_layers * heads * width * value_bytes
-        longest = len(rows[0].prompt)
-        own = longest - shared_length(self.model, [row.prompt for row in rows[:CPU_ROWS]])
-        working = own * (64 * config.hidden_size + 12 * config.num_attention_heads * longest)
-        row_bytes = (own + sampling.max_tokens) * cached + working + 16 * config.vocab_size
+        value_bytes = 4
         if self.model.device.type == "cuda":
             torch.cuda.empty_cache()
             most, budget = GPU_ROWS, 0.6 * torch.cuda.mem_get_info()[0]
+            value_bytes = 4 if config._attn_implementation == ATTENTION else self.model.dtype.itemsize
         else:
             most = CPU_ROWS
             budget = max(CPU_CACHE_BYTES, CPU_CACHE_BYTES_PER_PARAMETER * self.checkpoint.parameters)
+        cached = 2 * config.num_hidden_layers * heads * width * value_bytes
+        longest = len(rows[0].prompt)
+        own = longest - shared_length(self.model, [row.prompt for row in rows[:most]])
+        working = own * (64 * config.hidden_size + 12 * config.num_attention_heads * longest)
+        row_bytes = (own + sampling.max_tokens) * cached + working + 16 * config.vocab_size
         batches = -(-len(rows) // max(1, min(most, int(budget // row_bytes))))
         return -(-len(rows) // batches)
 

@@ -15,11 +15,13 @@ def favouring(green: GreenList) -> Processor:
     """The bias is added before the temperature divides the scores."""
 
     @lru_cache(_LISTS_KEPT)
-    def members(context: int, size: int) -> Tensor:
-        return torch.frombuffer(bytearray(green.members(context, size)), dtype=torch.uint8)
+    def members(context: int, size: int, device: torch.device) -> Tensor:
+        return torch.frombuffer(bytearray(green.members(context, size)), dtype=torch.uint8).to(device)
 
     def favour(tokens: Tensor, scores: Tensor) -> Tensor:
-        lists = torch.stack([members(context, scores.shape[1]) for context in tokens[:, -1].tolist()])
-        return scores + green.bias * lists.to(scores.device)
+        lists = torch.stack(
+            [members(context, scores.shape[1], scores.device) for context in tokens[:, -1].tolist()]
+        )
+        return scores + green.bias * lists
 
     return favour

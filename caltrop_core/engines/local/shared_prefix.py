@@ -1,6 +1,6 @@
 """A transformers cache that holds a batch's common prefix once, and the attention that reads it.
 
-On a CPU, decoding is bound by moving keys and values. The stock cache copies all of them at every step,
+Decoding a large batch is bound by moving keys and values. The stock cache copies all of them at every step,
 and holds the habit's instruction once for each row.
 """
 
@@ -31,7 +31,7 @@ class _Layer(DynamicLayer):  # type: ignore[no-untyped-call]
         _, heads, self.shared_length, width = prefix.keys.shape
         # Always float32: a batched bfloat16 product would first copy all of it.
         self.shared = (prefix.keys[0].float(), prefix.values[0].float())
-        self.own = torch.empty(2, rows, heads, room, width)
+        self.own = self.shared[0].new_empty(2, rows, heads, room, width)
         self.own_length = 0
         self.is_initialized = True
 
@@ -46,7 +46,7 @@ class _Layer(DynamicLayer):  # type: ignore[no-untyped-call]
 
     def batch_select_indices(self, indices: Tensor) -> None:
         """In place, copying only the rows whose position changes."""
-        moved = (indices != torch.arange(len(indices))).nonzero()[:, 0]
+        moved = (indices != torch.arange(len(indices), device=indices.device)).nonzero()[:, 0]
         filled = self.own[:, :, :, : self.own_length]
         filled[:, moved] = filled[:, indices[moved]]
         self.own = self.own[:, : len(indices)]
