@@ -21,8 +21,9 @@ build/proxy/installed: pyproject.toml
 	build/proxy/bin/python -m pip install --quiet --no-compile 'litellm[proxy]==1.108.22' -e .
 	touch $@
 
+# Two files at a time. Threads that spin would take the other file's core.
 test: install build/proxy/installed
-	$(BIN)/pytest -q
+	OMP_NUM_THREADS=1 OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest -q -n 2 --dist loadfile
 
 # vLLM's own builds need a GPU, so it is tested on a community build for the CPU.
 build/vllm/installed:

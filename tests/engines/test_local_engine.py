@@ -46,6 +46,11 @@ def test_a_sampled_reply_depends_on_its_seed_and_not_on_its_batch(engine):
     assert together != texts(ask(engine, PROMPTS))
 
 
+def test_a_long_prompt_changes_no_other_reply_of_its_batch(engine):
+    prompts = [*PROMPTS, "Go on. " * 60]
+    assert texts(ask(engine, prompts)) == {p: ask(engine, [p])[p].text for p in prompts}
+
+
 def test_a_narrow_nucleus_is_greedy(engine):
     assert texts(ask(engine, PROMPTS, temperature=1.0, top_p=1e-6)) == texts(ask(engine, PROMPTS))
 

@@ -15,6 +15,8 @@ from caltrop_core.engines.local.int8 import exactly, is_quantised
 from caltrop_core.engines.local.shared_prefix import ATTENTION, shared_prefix_cache
 
 ROUND_TOKENS = 6
+# Our attention writes out every score. Past this many unshared tokens, a GPU's fused kernel is used instead.
+GPU_OWN_TOKENS = 256
 Processor = Callable[[Any, Any], Any]
 
 
@@ -52,7 +54,9 @@ def _least_moved(kept: list[int]) -> list[int]:
 def shared_length(model: Any, prompts: Sequence[list[int]]) -> int:
     if model.config._attn_implementation != ATTENTION:
         return 0
-    return len(os.path.commonprefix([prompt[:-1] for prompt in prompts]))  # noqa: RUF071
+    shared = len(os.path.commonprefix([prompt[:-1] for prompt in prompts]))  # noqa: RUF071
+    is_long = model.device.type == "cuda" and max(map(len, prompts)) - shared > GPU_OWN_TOKENS
+    return 0 if is_long else shared
 
 
 @torch.inference_mode()
