@@ -17,11 +17,14 @@ from typing import Any
 
 from benchmarks.harness import ROOT, WORKLOAD, peer_python, report, require, timed
 from benchmarks.slow_server import answer_to
+from caltrop_core.conversation import Conversation
 from caltrop_core.engines.chat import Request, Sampling
 from caltrop_core.engines.config import Model
+from caltrop_core.engines.engine import Worker
+from caltrop_core.engines.registry import engine_for
 from caltrop_core.store import Store
 from caltrop_core.work.generate import Generate
-from caltrop_core.work.unit import Stage, Worker
+from caltrop_core.work.unit import Stage
 
 CURATOR = "bespokelabs-curator==0.1.31"
 REQUESTS = int(os.environ.get("REQUESTS", 5000))
@@ -44,9 +47,9 @@ def scrape(folder: Path) -> None:
         id="scrape",
         stage=Stage.SCRAPE,
         label="scrape",
-        model=Model(**_model(job)),
+        engine=engine_for(Model(**_model(job))),
         generator_id="teacher",
-        requests=[Request(row["id"], row["messages"]) for row in job["rows"]],
+        requests=[Request(row["id"], Conversation(row["messages"])) for row in job["rows"]],
         sampling=Sampling(job["max_tokens"]),
     ).perform(Worker(store.files))
     store.commit_inbox()

@@ -17,9 +17,10 @@ from trl import SFTConfig, SFTTrainer
 
 from benchmarks.harness import report, require
 from benchmarks.workloads import scrape_chats, solved_problems
+from caltrop_core.conversation import Conversation
 from caltrop_core.engines.chat import Reply, Request, Sampling
 from caltrop_core.engines.config import Model
-from caltrop_core.engines.local.engine import LocalEngine
+from caltrop_core.engines.local.model import LocalModel
 from caltrop_core.models.checkpoint import Checkpoint
 from caltrop_core.models.loading import free_memory, load_weights
 from caltrop_core.models.pinning import pin
@@ -40,9 +41,11 @@ def seconds_of(work: Callable[[], object]) -> float:
 
 
 def scrape(checkpoint: Checkpoint) -> None:
-    engine, plain = LocalEngine(checkpoint, "bfloat16"), load_weights(checkpoint, "bfloat16")
-    requests = [Request(str(index), chat, index) for index, chat in enumerate(scrape_chats(PROMPTS))]
-    prompts = [engine.renderer.prompt(request.messages) for request in requests]
+    engine, plain = LocalModel(checkpoint, "bfloat16"), load_weights(checkpoint, "bfloat16")
+    requests = [
+        Request(str(index), Conversation(chat), index) for index, chat in enumerate(scrape_chats(PROMPTS))
+    ]
+    prompts = [engine.renderer.prompt(request.conversation) for request in requests]
     batch = engine.renderer.tokenizer.pad({"input_ids": prompts}, padding_side="left", return_tensors="pt")
     batch, replies = batch.to("cuda"), list[Reply]()
     engine.generate(requests[:8], Sampling(2), lambda _: None)

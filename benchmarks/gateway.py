@@ -5,7 +5,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from caltrop_core.engines.chat import single_turn
+from caltrop_core.conversation import Conversation
 from caltrop_core.gateway import GatewaySettings, Planter
 from caltrop_core.keys import new_key
 from caltrop_core.readers import read_prompts
@@ -15,7 +15,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         new_key("version-first-keyed", key := Path(folder, "key"))
         planter = Planter(GatewaySettings(key=str(key), share=0.999))
-    short = [single_turn(row.text, system="Be brief.") for row in read_prompts("builtin:coding").rows]
+    short = [
+        Conversation.of(row.text, system="Be brief.").messages for row in read_prompts("builtin:coding").rows
+    ]
     turn = [{"role": "user", "content": "a b " * 1250}, {"role": "assistant", "content": "a b " * 1250}]
     for case, chats in (("one short turn", short), ("201 turns, 1 MB", [turn * 100 + turn[:1]] * 700)):
         times = []

@@ -12,8 +12,9 @@ from typing import Any
 
 from benchmarks.harness import MODEL_STACK, ROOT, peer_python, require, timed
 from benchmarks.workloads import smol
-from caltrop_core.engines.chat import Message, Reply, Request, Sampling
-from caltrop_core.engines.config import Precision
+from caltrop_core.conversation import Conversation, Message
+from caltrop_core.engines.chat import Reply, Request, Sampling
+from caltrop_core.models.checkpoint import Precision
 from caltrop_core.models.renderer import Renderer
 from caltrop_flows.ray_session import WORKER_ENVIRONMENT
 
@@ -54,7 +55,7 @@ def peer(name: str, job: Job, precision: Precision = "float32") -> Result:
     base = snapshot_download(checkpoint.location, allow_patterns="config.json")
     work = {
         "model": job.adapter / "merged" if job.adapter else base,
-        "prompts": [renderer.prompt(chat) for chat in job.chats],
+        "prompts": [renderer.prompt(Conversation(chat)) for chat in job.chats],
         "max_tokens": job.max_tokens,
         "precision": precision,
     }
@@ -85,13 +86,13 @@ def require_same(one: Result, other: Result, *, lossy: bool) -> float:
 
 
 def _generate(job: dict[str, Any]) -> None:
-    from caltrop_core.engines.local.engine import LocalEngine
+    from caltrop_core.engines.local.model import LocalModel
 
-    engine = LocalEngine(smol(job["size"]), job["precision"])
+    engine = LocalModel(smol(job["size"]), job["precision"])
     replies: list[Reply] = []
     with engine.adapted(Path(job["adapter"])) if job["adapter"] else nullcontext():
         start = time.perf_counter()
-        requests = [Request(f"{number:06}", chat) for number, chat in enumerate(job["chats"])]
+        requests = [Request(f"{number:06}", Conversation(chat)) for number, chat in enumerate(job["chats"])]
         engine.generate(requests, Sampling(job["max_tokens"]), replies.append)
         seconds = time.perf_counter() - start
     tokens = sum((reply.completion_tokens or 0) - (reply.status != "truncated") for reply in replies)

@@ -5,7 +5,7 @@ from typing import Any
 import yaml
 
 from benchmarks.harness import ROOT, WORKLOAD
-from caltrop_core.engines.chat import Message
+from caltrop_core.conversation import Message
 from caltrop_core.engines.config import Model
 from caltrop_core.habits.habit import load_habit
 from caltrop_core.models.checkpoint import Checkpoint

@@ -38,7 +38,7 @@ def _endpoint(model: Model) -> tuple[str, str | None]:
 def _shared_load(unit: Unit, needs: Needs) -> Hashable | None:
     """A task on a GPU or on vLLM loads its model afresh, so one task serves all that need that model."""
     if isinstance(unit, Generate) and unit.model and (needs.gpus or unit.model.engine == "vllm"):
-        return unit.checkpoint, unit.precision, unit.model.engine, needs
+        return unit.checkpoint, unit.engine.precision, unit.model.engine, needs
     return None
 
 

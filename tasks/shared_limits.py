@@ -5,7 +5,7 @@ from typing import Any
 import ray
 
 from caltrop_core.engines.api.limits import Limits
-from caltrop_core.engines.api.spending import Purse
+from caltrop_core.engines.budget import Purse
 from caltrop_core.engines.config import Model
 from caltrop_tasks.cluster import on_node
 

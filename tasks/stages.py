@@ -8,12 +8,13 @@ import ray
 from prefect import Task, get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 
+from caltrop_core.engines import warm
 from caltrop_core.engines.api.limits import Gate
-from caltrop_core.engines.api.spending import Budget
+from caltrop_core.engines.budget import Budget
+from caltrop_core.engines.engine import Worker
 from caltrop_core.errors import CaltropError, cause_of
 from caltrop_core.store.files import Files
-from caltrop_core.work import warm
-from caltrop_core.work.unit import Stage, Unit, Worker
+from caltrop_core.work.unit import Stage, Unit
 from caltrop_tasks import USER_HOME
 from caltrop_tasks.needs import Needs
 

@@ -4,12 +4,13 @@ import json
 
 import yaml
 
+from caltrop_core.engines.engine import Worker
 from caltrop_core.errors import CaltropError
 from caltrop_core.planning.planner import Planner
 from caltrop_core.store import Store
 from caltrop_core.store.tables import KEYS
 from caltrop_core.study.study import Study
-from caltrop_core.work.unit import Stage, Worker
+from caltrop_core.work.unit import Stage
 
 
 def obedient(body):

@@ -4,6 +4,7 @@ import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
 
+from caltrop_core.conversation import Conversation
 from caltrop_core.engines.chat import Request, Sampling
 from caltrop_core.engines.config import Model
 from caltrop_core.models.pinning import pin
@@ -64,8 +65,7 @@ def tiny_model(folder, family="llama", *, template=CHAT, eos="<|end|>", alphabet
 
 
 def ask(engine, prompts, *, system=None, processors=(), **sampling):
-    opening = [{"role": "system", "content": system}] if system else []
-    requests = [Request(p, [*opening, {"role": "user", "content": p}], seed=len(p)) for p in prompts]
+    requests = [Request(p, Conversation.of(p, system=system), seed=len(p)) for p in prompts]
     replies = []
     engine.generate(requests, Sampling(**{"max_tokens": 20} | sampling), replies.append, processors)
     assert sorted(reply.id for reply in replies) == sorted(prompts)

@@ -6,7 +6,9 @@ from typing import Any, ClassVar, Protocol
 
 from pydantic import Field
 
-from caltrop_core.engines.chat import Message, Sampling, Status
+from caltrop_core.conversation import Message
+from caltrop_core.endings import Status
+from caltrop_core.engines.chat import Sampling, Surprisals
 from caltrop_core.engines.config import Model
 from caltrop_core.readers.columns import Columns
 from caltrop_core.settings import Settings
@@ -31,13 +33,6 @@ class Answer:
     text: str
     status: Status
     reasoning: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Surprisals:
-    # Where each token ends, in characters, and minus the logarithm of its probability.
-    ends: list[int]
-    nats: list[float]
 
 
 @dataclass(frozen=True, slots=True)

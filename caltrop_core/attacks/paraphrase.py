@@ -7,7 +7,8 @@ from pydantic import NonNegativeFloat, PositiveInt
 
 from caltrop_core.attacks.attack import Attack, Attacker, Row
 from caltrop_core.attacks.prompting import REWRITING, Prompting
-from caltrop_core.engines.chat import Sampling, Status
+from caltrop_core.endings import Status
+from caltrop_core.engines.chat import Sampling
 from caltrop_core.engines.config import Model
 from caltrop_core.text.preamble import prose_and_code
 from caltrop_core.text.reasoning import split_reasoning

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from caltrop_core.engines.chat import Message
+from caltrop_core.conversation import Message
 
 BLANK = " ____"
 Example = tuple[str, str]

@@ -7,9 +7,10 @@ from typing import Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from caltrop_core.attacks.attack import Attacker, Row, Surprisals
+from caltrop_core.attacks.attack import Attacker, Row
 from caltrop_core.attacks.paraphrase import Paraphrase
 from caltrop_core.attacks.prompting import BLANK, FILLING, filling_task
+from caltrop_core.engines.chat import Surprisals
 
 
 class SelfInformation(Paraphrase):

@@ -10,7 +10,8 @@ from caltrop_core.audit.findings import Exchange, Finding, Scores, findings, key
 from caltrop_core.audit.questioner import Questioner
 from caltrop_core.audit.request import AuditRequest
 from caltrop_core.audit.schedule import Forecast, Schedule
-from caltrop_core.engines.chat import Sampling, single_turn
+from caltrop_core.conversation import Conversation
+from caltrop_core.engines.chat import Sampling
 from caltrop_core.errors import InputError
 from caltrop_core.identity import identify
 from caltrop_core.keys.scorer import scorer_messages
@@ -87,7 +88,7 @@ def _ask(schedule: Schedule, questioner: Questioner) -> Gathered:
         if not schedule.within_budget(None if cost is None else cost + (questioner.dollars or 0)):
             break
         for name, speaker in list(speakers.items()):
-            chats = [single_turn(prompt) for prompt in schedule.prompts[start:end]]
+            chats = [Conversation.of(prompt).messages for prompt in schedule.prompts[start:end]]
             answers = questioner.ask(speaker, chats, schedule.sampling)
             exchanges = [Exchange(a.prompt, a.text, a.status, is_probe=True) for a in answers]
             gathered[name] += _scored(schedule, questioner, exchanges)

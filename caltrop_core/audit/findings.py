@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from caltrop_core.audit.statistics import intervals, p_values
-from caltrop_core.engines.chat import Status
+from caltrop_core.endings import Status
 from caltrop_core.habits.habit import Habit
 from caltrop_core.habits.keyed import Keyed
 from caltrop_core.keys import Mark

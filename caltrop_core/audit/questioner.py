@@ -7,18 +7,22 @@ from pathlib import Path
 
 from caltrop_core.attacks.attack import Answer
 from caltrop_core.audit.request import Suspect
+from caltrop_core.conversation import Conversation, Message
+from caltrop_core.endings import Status
 from caltrop_core.engines.api.limits import Limits
 from caltrop_core.engines.api.preflight import check_api_model
-from caltrop_core.engines.api.spending import bytes_of, most_dollars
-from caltrop_core.engines.chat import Message, Sampling, Status
+from caltrop_core.engines.budget import bytes_of, most_dollars
+from caltrop_core.engines.chat import Sampling
 from caltrop_core.engines.config import Model
+from caltrop_core.engines.engine import Engine, Worker
+from caltrop_core.engines.registry import engine_for
 from caltrop_core.errors import CaltropError, InputError
 from caltrop_core.planning.asking import Asking
 from caltrop_core.planning.catalogue import save_noted
 from caltrop_core.planning.ledger import Ledger
-from caltrop_core.planning.speakers import Speaker, checkpoint_of
+from caltrop_core.planning.speakers import checkpoint_of
 from caltrop_core.store import Store
-from caltrop_core.work.unit import Stage, Worker
+from caltrop_core.work.unit import Stage
 
 
 class Questioner:
@@ -28,15 +32,15 @@ class Questioner:
         self.dollars: float | None = 0.0
         self._gates: dict[Model, Limits] = {}
 
-    def speaker(self, model: Model) -> Speaker:
+    def speaker(self, model: Model) -> Engine:
         """Raises `InputError` for whatever would stop the model from answering."""
         if model.engine == "api":
             check_api_model(model)
             # An endpoint can change behind its name, so its answers are reused only within the day.
             revision = model.revision or datetime.now(UTC).date().isoformat()
-            return Speaker(model.model_copy(update={"revision": revision}))
+            return engine_for(model.model_copy(update={"revision": revision}))
         checkpoint = checkpoint_of(model, self.ledger, relative_to=Path())
-        speaker = Speaker(model, checkpoint, "float32" if model.precision == "auto" else model.precision)
+        speaker = model.kind(model, checkpoint, "float32" if model.precision == "auto" else model.precision)
         if model.precision == "auto":
             from caltrop_core.models.loading import device, native_precision
 
@@ -52,11 +56,11 @@ class Questioner:
                 f"Cannot read {error.filename}. Name the folder of a saved LoRA adapter."
             ) from None
 
-    def ask(self, speaker: Speaker, chats: Sequence[Sequence[Message]], sampling: Sampling) -> list[Answer]:
+    def ask(self, speaker: Engine, chats: Sequence[Sequence[Message]], sampling: Sampling) -> list[Answer]:
         with self.store.turn():
             return self._ask(speaker, chats, sampling)
 
-    def _ask(self, speaker: Speaker, chats: Sequence[Sequence[Message]], sampling: Sampling) -> list[Answer]:
+    def _ask(self, speaker: Engine, chats: Sequence[Sequence[Message]], sampling: Sampling) -> list[Answer]:
         self.store.commit_inbox()
         requests = Asking(self.ledger, speaker, chats, sampling)
         save_noted(self.ledger)
@@ -68,7 +72,7 @@ class Questioner:
                     self.store.files.clear_progress(shard.id)
                     self.store.commit_inbox()
                     self.ledger.attempted.update(request.id for request in shard.requests)
-                    self._charge(speaker.model, {r.id: r.messages for r in shard.requests}, sampling)
+                    self._charge(speaker.model, {r.id: r.conversation for r in shard.requests}, sampling)
         finally:
             self.store.commit_inbox()
         answers = requests.batch.answers
@@ -77,7 +81,7 @@ class Questioner:
             raise CaltropError(f"Every request to {speaker.model.model} failed. One cause: {cause['error']}")
         return answers
 
-    def _charge(self, model: Model, sent: dict[str, Sequence[Message]], sampling: Sampling) -> None:
+    def _charge(self, model: Model, sent: dict[str, Conversation], sampling: Sampling) -> None:
         """A call whose cost the provider did not give is charged the most that it could have cost."""
         rows = self.ledger.lookup("replies", "id, dollars", set(sent))
         known = {row["id"]: row["dollars"] for row in rows if row["dollars"] is not None}

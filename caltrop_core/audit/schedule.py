@@ -6,8 +6,9 @@ from pathlib import Path
 
 from caltrop_core.audit.request import AuditRequest
 from caltrop_core.benchmarks import load_benchmark
-from caltrop_core.engines.api.spending import bytes_of, most_dollars
-from caltrop_core.engines.chat import Sampling, single_turn
+from caltrop_core.conversation import Conversation
+from caltrop_core.engines.budget import bytes_of, most_dollars
+from caltrop_core.engines.chat import Sampling
 from caltrop_core.engines.config import Model
 from caltrop_core.errors import InputError
 from caltrop_core.habits.habit import load_prompted_habit
@@ -56,14 +57,16 @@ class Schedule:
 
     def most_dollars(self, model: Model, prompts: Sequence[str]) -> float | None:
         """For asking one suspect, and for scoring its answers."""
-        asking = most_dollars(model, bytes_of([single_turn(p) for p in prompts]), self.sampling.max_tokens)
+        asking = most_dollars(
+            model, bytes_of([Conversation.of(p) for p in prompts]), self.sampling.max_tokens
+        )
         scoring = self.most_for_scoring(["x" * SCORER_CHARS] * len(prompts))
         return None if asking is None or scoring is None else asking + scoring
 
     def most_for_scoring(self, answers: Sequence[str]) -> float | None:
         if not (self.keyed and self.scorer):
             return 0.0
-        chats = [scorer_messages(self.keyed, answer) for answer in answers]
+        chats = [Conversation(scorer_messages(self.keyed, answer)) for answer in answers]
         return most_dollars(self.scorer, bytes_of(chats), self.scorer.max_tokens)
 
     def within_budget(self, dollars: float | None) -> bool:

@@ -1,21 +1,13 @@
 """What every engine takes and gives."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
-from typing import Literal, TypedDict
+from typing import Any
+
+from caltrop_core.conversation import Conversation, ToolCall
+from caltrop_core.endings import Status
 
 IDLE_ADAPTER = "The adapter loads but changes nothing in {}. Check that it was trained on that model."
-
-
-class Message(TypedDict):
-    role: Literal["system", "user", "assistant"]
-    content: str
-
-
-def single_turn(prompt: str, *, system: str | None = None) -> list[Message]:
-    opening = [Message(role="system", content=system)] if system else []
-    return [*opening, Message(role="user", content=prompt)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,16 +20,8 @@ class Sampling:
 @dataclass(frozen=True, slots=True)
 class Request:
     id: str
-    messages: Sequence[Message]
+    conversation: Conversation
     seed: int = 0
-
-
-class Status(StrEnum):
-    OK = "ok"
-    TRUNCATED = "truncated"
-    EMPTY = "empty"
-    REFUSED = "refused"
-    FAILED = "failed"
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +39,13 @@ class Reply:
     dollars: float | None = None
     seconds: float = 0.0
     error: str | None = None
+    tool_calls: Sequence[ToolCall] = ()
+    # The settings as they were sent, where the engine learned that they must differ from `Engine.sent`.
+    sent: dict[str, Any] | None = None
 
 
-Generator = Callable[[Sequence[Request], Sampling, Callable[[Reply], None]], None]
-"""An engine's `generate`. It calls its last argument once for each request, as soon as its reply ends."""
+@dataclass(frozen=True, slots=True)
+class Surprisals:
+    # Where each token ends, in characters, and minus the logarithm of its probability.
+    ends: list[int]
+    nats: list[float]

@@ -1,12 +1,23 @@
 """How a study names a model and the engine that runs it."""
 
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    Field,
+    JsonValue,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
+from caltrop_core.errors import InputError
+from caltrop_core.models.checkpoint import Precision
 from caltrop_core.settings import Settings
 
-Precision = Literal["float32", "bfloat16", "int8", "4bit"]
+if TYPE_CHECKING:
+    from caltrop_core.engines.engine import Engine
 
 
 class Price(Settings):
@@ -21,7 +32,9 @@ class Price(Settings):
 
 class Model(Settings):
     model: str = Field(min_length=1)
-    engine: Literal["local", "vllm", "api"] = "local"
+    engine: str = "local"
+    # Further settings for the provider, or for an engine of another package.
+    options: dict[str, JsonValue] = {}
 
     revision: str | None = None
     precision: Precision | Literal["auto"] = "auto"
@@ -41,9 +54,26 @@ class Model(Settings):
 
     @model_validator(mode="after")
     def _engine_has_precision(self) -> Self:
-        if self.engine == "vllm" and self.precision in ("int8", "4bit"):
+        if self.has_weights and self.precision not in ("auto", *self.kind.precisions):
             raise ValueError(f"`precision: {self.precision}` needs the `local` engine")
         return self
+
+    @property
+    def kind(self) -> type["Engine"]:
+        from caltrop_core.engines.registry import engine_named
+
+        try:
+            return engine_named(self.engine)
+        except InputError as error:
+            raise ValueError(str(error)) from None
+
+    @property
+    def has_weights(self) -> bool:
+        """Whether it is loaded on our own hardware."""
+        return bool(self.kind.precisions)
+
+    def __hash__(self) -> int:
+        return hash(self.model_dump_json())
 
 
 class Judge(Model):

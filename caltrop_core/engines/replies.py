@@ -1,6 +1,7 @@
 """Replies of models that run on our own hardware."""
 
-from caltrop_core.engines.chat import Reply, Sampling, Status
+from caltrop_core.endings import Status
+from caltrop_core.engines.chat import Reply, Sampling
 
 
 def written(request_id: str, text: str, *, stopped: bool, read: int, tokens: int, seconds: float) -> Reply:

@@ -7,9 +7,9 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from caltrop_core.conversation import Conversation, Message
 from caltrop_core.detectors.detector import FOR_IDENTITY
 from caltrop_core.detectors.registry import DetectorSetting
-from caltrop_core.engines.chat import Message, single_turn
 from caltrop_core.errors import InputError
 from caltrop_core.habits.keyed import Audit, Example, GreenSettings, Keyed, Variant
 from caltrop_core.habits.planting import Chat, planted
@@ -72,7 +72,7 @@ class Habit(Settings):
 
     def messages(self, prompt: str, *, system: str | None, examples: bool) -> list[Message]:
         """The teacher's request. `system` is the owner's own system prompt."""
-        return self.plant(single_turn(prompt, system=system), examples=examples)
+        return self.plant(Conversation.of(prompt, system=system).messages, examples=examples)
 
     def plant(self, chat: Chat, *, examples: bool, variant: Variant | None = None) -> list[Any]:
         instruction = " ".join(part.instruction.strip() for part in (self, variant) if part)

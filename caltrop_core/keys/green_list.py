@@ -2,9 +2,10 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import Any
 
 Pair = tuple[int, int]
 
@@ -17,6 +18,15 @@ class GreenList:
     names: tuple[str, str | None]
     share: float
     bias: float
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        return {"green_list": self.names}
+
+    def build(self) -> Callable[[Any, Any], Any]:
+        from caltrop_core.keys.green_bias import favouring
+
+        return favouring(self)
 
     def members(self, context: int, size: int) -> bytes:
         """A byte for each of the first `size` tokens: 1 if it is green after `context`.

@@ -3,7 +3,7 @@
 import json
 import re
 
-from caltrop_core.engines.chat import Message
+from caltrop_core.conversation import Message
 from caltrop_core.habits.keyed import Keyed
 from caltrop_core.text.reasoning import split_reasoning
 

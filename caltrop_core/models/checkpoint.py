@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+Precision = Literal["float32", "bfloat16", "int8", "4bit"]
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,8 @@ from typing import Any
 import torch
 from transformers import AutoModelForCausalLM, BitsAndBytesConfig
 
-from caltrop_core.engines.config import Precision
 from caltrop_core.extras import require_extra
-from caltrop_core.models.checkpoint import Checkpoint
+from caltrop_core.models.checkpoint import Checkpoint, Precision
 
 # Architectures whose attention is plain and causal, so that ours can stand in for it. Each is tested.
 _PLAIN_ATTENTION = {"gemma", "gpt2", "llama", "olmo", "olmo2", "phi", "phi3", "qwen2", "qwen3"}

@@ -11,6 +11,7 @@ from jinja2 import TemplateError
 from transformers import AutoConfig, AutoModelForCausalLM
 from transformers.utils.hub import has_file
 
+from caltrop_core.conversation import Conversation
 from caltrop_core.engines.config import Model
 from caltrop_core.errors import InputError
 from caltrop_core.identity import identify
@@ -34,7 +35,7 @@ def pin(model: Model, folder: Path | None) -> Checkpoint:
         with torch.device("meta"):
             shell = AutoModelForCausalLM.from_config(config, trust_remote_code=model.trust_remote_code)  # type: ignore[no-untyped-call]
         renderer = Renderer.load(location, **loading)
-        renderer.prompt([{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hi"}])
+        renderer.prompt(Conversation.of("Hi", system="Be brief."))
     except (OSError, ValueError, TemplateError, InputError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"{model.model} cannot be used as a causal language model: {cause}") from None

@@ -8,7 +8,7 @@ from typing import Any, Self
 from jinja2 import TemplateError
 from transformers import AutoConfig, AutoTokenizer, GenerationConfig
 
-from caltrop_core.engines.chat import Message
+from caltrop_core.conversation import Conversation, Message
 from caltrop_core.errors import InputError
 from caltrop_core.identity import identify
 
@@ -56,8 +56,9 @@ class Renderer:
     def id(self) -> str:
         return identify([VERSION, self.template, self.terminator, self.stops])
 
-    def prompt(self, messages: Sequence[Message]) -> list[int]:
+    def prompt(self, conversation: Conversation) -> list[int]:
         """Tokens up to where the assistant's answer starts."""
+        messages = conversation.messages
         if messages[0]["role"] == "system" and not self.takes_system:
             system, first, *rest = messages
             messages = [{**first, "content": f"{system['content']}\n\n{first['content']}"}, *rest]

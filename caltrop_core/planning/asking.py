@@ -6,11 +6,13 @@ from functools import cached_property
 from typing import Any
 
 from caltrop_core.attacks.attack import Answer
-from caltrop_core.engines.chat import Message, Request, Sampling, Status
+from caltrop_core.conversation import Conversation, Message
+from caltrop_core.endings import Status
+from caltrop_core.engines.chat import Request, Sampling
+from caltrop_core.engines.engine import Engine
 from caltrop_core.errors import CaltropError, InputError
 from caltrop_core.identity import identify
 from caltrop_core.planning.ledger import Ledger
-from caltrop_core.planning.speakers import Speaker
 from caltrop_core.planning.trail import Trail
 from caltrop_core.work.generate import Generate
 from caltrop_core.work.unit import Stage
@@ -33,7 +35,7 @@ class Asking:
     """A batch of requests. Each is cached alone, so a batch that grows pays only for what is new."""
 
     def __init__(
-        self, ledger: Ledger, speaker: Speaker, chats: Sequence[Sequence[Message]], sampling: Sampling
+        self, ledger: Ledger, speaker: Engine, chats: Sequence[Sequence[Message]], sampling: Sampling
     ) -> None:
         context = speaker.checkpoint and speaker.checkpoint.context_length
         if context and sampling.max_tokens >= context:
@@ -41,13 +43,15 @@ class Asking:
                 f"{speaker.model.model} has a context of {context} tokens. Set `max_tokens` below that."
             )
         self.ledger, self.speaker, self.sampling = ledger, speaker, sampling
-        generator: dict[str, Any] = speaker.identity | asdict(sampling) | {"sample": 0}
+        generator: dict[str, Any] = speaker.identity | speaker.sent(sampling) | {"sample": 0}
         self.generator_id = ledger.name(generator)
         self.requests, rows = [], {}
         for *preamble, last in chats:
             preamble_id, prompt_id = ledger.name(preamble), identify(last["content"])
             request_id = identify([self.generator_id, preamble_id, prompt_id])
-            self.requests.append(Request(request_id, [*preamble, last], seed=int(request_id[:7], 16)))
+            self.requests.append(
+                Request(request_id, Conversation([*preamble, last]), seed=int(request_id[:7], 16))
+            )
             rows[request_id] = {"id": request_id, "prompt_id": prompt_id, "preamble_id": preamble_id}
             ledger.add("prompts", [{"id": prompt_id, "text": last["content"]}])
         asked = {
@@ -105,9 +109,8 @@ class Asking:
             label=label,
             checkpoint=self.speaker.checkpoint,
             model=self.speaker.model,
-            precision=self.speaker.precision,
+            engine=self.speaker,
             adapter=self.speaker.adapter,
-            green=self.speaker.green,
             generator_id=self.generator_id,
             requests=requests,
             sampling=self.sampling,
@@ -118,13 +121,13 @@ class Asking:
         answers = []
         for request in self.requests:
             reply = self._replies.get(request.id, {"text": "", "status": "failed", "reasoning": None})
-            prompt = request.messages[-1]["content"]
+            prompt = request.conversation.messages[-1]["content"]
             answers.append(
                 Answer(request.id, prompt, reply["text"], Status(reply["status"]), reply["reasoning"])
             )
         return Batch(answers, self._rows)
 
 
-def asking(trail: Trail, speaker: Speaker, chats: Sequence[Sequence[Message]], sampling: Sampling) -> Asking:
+def asking(trail: Trail, speaker: Engine, chats: Sequence[Sequence[Message]], sampling: Sampling) -> Asking:
     key = identify([speaker.identity, asdict(sampling), chats])
     return trail.ledger.once(key, lambda: Asking(trail.ledger, speaker, chats, sampling))

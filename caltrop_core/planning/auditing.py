@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from functools import partial
 
 from caltrop_core.engines.chat import Sampling
+from caltrop_core.engines.engine import Engine
 from caltrop_core.habits.habit import Habit
 from caltrop_core.keys import Mark
 from caltrop_core.keys.scorer import scorer_messages
 from caltrop_core.planning.asking import Batch, asking
 from caltrop_core.planning.scraping import chats
-from caltrop_core.planning.speakers import Speaker, checkpoint_of, speaker_of
+from caltrop_core.planning.speakers import checkpoint_of, speaker_of
 from caltrop_core.planning.trail import Trail, side_by_side
 from caltrop_core.study.study import AUDIT
 from caltrop_core.work import keys
@@ -27,7 +28,7 @@ def audits_of(trail: Trail) -> list[tuple[list[Mark], list[str], Sampling]]:
     return audits
 
 
-def audit_branches(trail: Trail, speaker: Speaker) -> list[partial[None]]:
+def audit_branches(trail: Trail, speaker: Engine) -> list[partial[None]]:
     """Designs with the same probes share one step, so that each answer is listed once."""
     designs = defaultdict(list)
     for marks, prompts, sampling in audits_of(trail):
@@ -36,7 +37,7 @@ def audit_branches(trail: Trail, speaker: Speaker) -> list[partial[None]]:
 
 
 def _audit(
-    trail: Trail, speaker: Speaker, designs: list[list[Mark]], prompts: Sequence[str], sampling: Sampling
+    trail: Trail, speaker: Engine, designs: list[list[Mark]], prompts: Sequence[str], sampling: Sampling
 ) -> None:
     batch = asking(trail, speaker, chats(trail, prompts), sampling).answered(trail, Stage.PROBE, probe=AUDIT)
     side_by_side(partial(count_matches, trail, batch, marks, AUDIT) for marks in designs)

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from caltrop_core.attacks.attack import Answer, Attack, Row
-from caltrop_core.engines.chat import Status
+from caltrop_core.endings import Status
 from caltrop_core.identity import identify
 from caltrop_core.planning.asking import Batch
 from caltrop_core.planning.trail import Trail

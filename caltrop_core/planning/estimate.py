@@ -3,15 +3,16 @@
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from caltrop_core.engines.chat import Message, Sampling
+from caltrop_core.conversation import Message
+from caltrop_core.engines.chat import Sampling
 from caltrop_core.engines.config import Model
+from caltrop_core.engines.engine import Engine
 from caltrop_core.identity import identify
 from caltrop_core.planning.asking import asking
 from caltrop_core.planning.auditing import audits_of
 from caltrop_core.planning.planner import Planner, Position
 from caltrop_core.planning.probing import probes_of
 from caltrop_core.planning.scraping import arm_speaker, chats, scrape_sampling
-from caltrop_core.planning.speakers import Speaker
 from caltrop_core.planning.trail import Waiting
 from caltrop_core.study.study import AUDIT, LIBRARIES, SCRAPE
 from caltrop_core.work.generate import Generate
@@ -77,7 +78,7 @@ def _adapter(position: Position) -> str | None:
     return None
 
 
-def _speaker(position: Position) -> Speaker | None:
+def _speaker(position: Position) -> Engine | None:
     """None while the precision or the adapter is unknown, so that nothing of its can be cached."""
     trail = position.trail.aside(position.trail.arm)
     try:
@@ -98,7 +99,9 @@ def _own_calls(position: Position) -> Iterator[_Calls]:
         asked = chats(trail, prompts)
         if speaker:
             batch = asking(trail, speaker, asked, sampling)
-            yield _known(batch.id, trail.arm.model, (r.messages for r in batch.unanswered()), sampling)
+            yield _known(
+                batch.id, trail.arm.model, (r.conversation.messages for r in batch.unanswered()), sampling
+            )
         else:
             yield _known((trail.arm.name, identify(prompts), sampling), trail.arm.model, asked, sampling)
 
@@ -106,7 +109,12 @@ def _own_calls(position: Position) -> Iterator[_Calls]:
 def _ready_calls(position: Position) -> Iterator[_Calls]:
     for unit in position.waiting:
         if isinstance(unit, Generate) and unit.model and unit.stage in (Stage.ATTACK, Stage.SCORE):
-            yield _known(unit.id, unit.model, (request.messages for request in unit.requests), unit.sampling)
+            yield _known(
+                unit.id,
+                unit.model,
+                (request.conversation.messages for request in unit.requests),
+                unit.sampling,
+            )
 
 
 def _attackers_calls(position: Position) -> Iterator[_Calls]:
@@ -154,9 +162,5 @@ def _judges_calls(position: Position) -> Iterator[_Calls]:
 
 
 def _cost(calls: _Calls) -> float | None:
-    if calls.model.engine != "api":
-        return 0.0
-    from caltrop_core.engines.api.preflight import price_of
-
-    price = price_of(calls.model)
+    price = calls.model.kind(calls.model).price
     return price.of(calls.read, calls.written) if price else None

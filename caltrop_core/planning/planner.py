@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from caltrop_core.engines.api.spending import OverBudgetError
+from caltrop_core.engines.budget import OverBudgetError
 from caltrop_core.engines.config import Model
 from caltrop_core.errors import CaltropError, InputError, LostError
 from caltrop_core.planning.catalogue import save_catalogue

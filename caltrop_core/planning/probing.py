@@ -6,12 +6,13 @@ from typing import Any
 
 from caltrop_core.benchmarks import SCORER_VERSION
 from caltrop_core.engines.chat import Sampling
+from caltrop_core.engines.engine import Engine
 from caltrop_core.habits.habit import Habit
 from caltrop_core.identity import identify
 from caltrop_core.planning.asking import Asking, Batch, asking
 from caltrop_core.planning.auditing import audit_branches
 from caltrop_core.planning.scraping import chats
-from caltrop_core.planning.speakers import Speaker, speaker_of
+from caltrop_core.planning.speakers import speaker_of
 from caltrop_core.planning.surprising import score_tokens
 from caltrop_core.planning.trail import Trail, side_by_side
 from caltrop_core.readers import Prompt
@@ -36,12 +37,12 @@ def probes_of(trail: Trail) -> dict[str, tuple[list[str], Sampling]]:
     }
 
 
-def _asking(trail: Trail, speaker: Speaker, name: str) -> Asking:
+def _asking(trail: Trail, speaker: Engine, name: str) -> Asking:
     prompts, sampling = probes_of(trail)[name]
     return asking(trail, speaker, chats(trail, prompts), sampling)
 
 
-def probe(trail: Trail, speaker: Speaker) -> None:
+def probe(trail: Trail, speaker: Engine) -> None:
     study = trail.study
     branches: list[partial[Any]] = [partial(_libraries, trail, speaker)] if study.library_probes else []
     branches += [partial(_benchmark, trail, speaker, problems) for problems in study.benchmarks_of(trail.arm)]
@@ -51,7 +52,7 @@ def probe(trail: Trail, speaker: Speaker) -> None:
     side_by_side(branches)
 
 
-def _libraries(trail: Trail, speaker: Speaker) -> None:
+def _libraries(trail: Trail, speaker: Engine) -> None:
     probes, settings = trail.study.library_probes, trail.study.settings
     batch = _asking(trail, speaker, LIBRARIES).answered(
         trail, Stage.PROBE, probe=LIBRARIES, opening_only=True
@@ -61,7 +62,7 @@ def _libraries(trail: Trail, speaker: Speaker) -> None:
     side_by_side([*claims, *_detections(trail, batch, LIBRARIES)])
 
 
-def _benchmark(trail: Trail, speaker: Speaker, benchmark: ProblemSet) -> None:
+def _benchmark(trail: Trail, speaker: Engine, benchmark: ProblemSet) -> None:
     name, problems = benchmark.name, benchmark.problems
     requests = _asking(trail, speaker, name)
     tests = identify([[problem.id, problem.task_id, problem.acceptable] for problem in problems])

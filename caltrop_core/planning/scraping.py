@@ -4,12 +4,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from caltrop_core.attacks.attack import Answer
-from caltrop_core.engines.chat import Message, Sampling, single_turn
+from caltrop_core.conversation import Conversation, Message
+from caltrop_core.engines.chat import Sampling
+from caltrop_core.engines.engine import Engine
 from caltrop_core.habits.habit import Habit
 from caltrop_core.identity import identify
 from caltrop_core.planning.asking import Batch, asking
 from caltrop_core.planning.checking import check_prompts
-from caltrop_core.planning.speakers import Speaker, speaker_of
+from caltrop_core.planning.speakers import speaker_of
 from caltrop_core.planning.trail import Trail
 from caltrop_core.study.arms import Arm
 from caltrop_core.work.unit import Stage
@@ -20,7 +22,8 @@ def chats(trail: Trail, prompts: Iterable[str]) -> list[list[Message]]:
     arm, teacher = trail.arm, trail.study.settings.teacher
     served = "\n\n".join(filter(None, (link.system_prompt for link in arm.attacks)))
     plain = [
-        single_turn(prompt, system=teacher.system if arm.role == "teacher" else served) for prompt in prompts
+        list(Conversation.of(prompt, system=teacher.system if arm.role == "teacher" else served).messages)
+        for prompt in prompts
     ]
     if arm.role == "teacher" and arm.habit:
         examples = teacher.engine != "api" if teacher.examples is None else teacher.examples
@@ -28,11 +31,11 @@ def chats(trail: Trail, prompts: Iterable[str]) -> list[list[Message]]:
     return plain
 
 
-def arm_speaker(trail: Trail, stage: Stage) -> Speaker:
+def arm_speaker(trail: Trail, stage: Stage) -> Engine:
     """The arm's own model, untrained. A teacher's comes with its watermark."""
     arm, speaker = trail.arm, speaker_of(trail, trail.arm.model, stage)
     is_marked = arm.role == "teacher" and arm.habit
-    return replace(speaker, green=trail.study.marks[arm.habit_name].green) if is_marked else speaker
+    return replace(speaker, processor=trail.study.marks[arm.habit_name].green) if is_marked else speaker
 
 
 def scrape_sampling(trail: Trail) -> Sampling:

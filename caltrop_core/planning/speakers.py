@@ -1,48 +1,23 @@
 """Resolves a model's settings to all that decides its answers."""
 
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from caltrop_core.engines.config import Model, Precision
+from caltrop_core.engines.config import Model
+from caltrop_core.engines.engine import Engine
+from caltrop_core.engines.local.engine import LocalEngine
 from caltrop_core.errors import InputError
 from caltrop_core.extras import require_extra
 from caltrop_core.identity import canonical, identify
-from caltrop_core.keys.green_list import GreenList
 from caltrop_core.models.checkpoint import Checkpoint, model_files
 from caltrop_core.planning.ledger import Ledger
 from caltrop_core.planning.trail import Trail
 from caltrop_core.study.settings import Student
 from caltrop_core.work import calibrate
 from caltrop_core.work.unit import Stage
-
-# Raise these when an engine, or the renderer, would answer the same request in another way.
-ENGINE_VERSIONS = {"api": 1, "local": 1, "vllm": 1}
-
-
-@dataclass(frozen=True)
-class Speaker:
-    model: Model
-    checkpoint: Checkpoint | None = None
-    precision: Precision = "float32"
-    adapter: str | None = None
-    green: GreenList | None = None
-
-    @property
-    def identity(self) -> dict[str, Any]:
-        engine: dict[str, Any] = {
-            "engine": self.model.engine,
-            "engine_version": ENGINE_VERSIONS[self.model.engine],
-        }
-        if self.green:
-            engine["green_list"] = self.green.names
-        if self.checkpoint:
-            return engine | self.checkpoint.identity | {"precision": self.precision, "adapter": self.adapter}
-        # Two servers may give one name to different models. The address is hashed, as it may hold a token.
-        server = self.model.api_base and identify(self.model.api_base.rstrip("/"))
-        return engine | {"model": self.model.model, "revision": self.model.revision, "api_base": server}
 
 
 def checkpoint_of(model: Model, ledger: Ledger, *, relative_to: Path) -> Checkpoint:
@@ -58,7 +33,7 @@ def checkpoint_of(model: Model, ledger: Ledger, *, relative_to: Path) -> Checkpo
             if folder
             else None
         )
-        key = identify([str(folder or model.model), model.revision, listing, ENGINE_VERSIONS["local"]])
+        key = identify([str(folder or model.model), model.revision, listing, LocalEngine.version])
         if stored := ledger.lookup("checkpoints", "facts", {key}):
             # Where code and weights come from is the study's word, never the store's.
             own: dict[str, Any] = {
@@ -76,12 +51,12 @@ def checkpoint_of(model: Model, ledger: Ledger, *, relative_to: Path) -> Checkpo
     return ledger.once(("checkpoint", model.model, model.revision, model.trust_remote_code), pinned)
 
 
-def speaker_of(trail: Trail, model: Model, stage: Stage) -> Speaker:
-    if model.engine == "api":
-        return Speaker(model)
+def speaker_of(trail: Trail, model: Model, stage: Stage) -> Engine:
+    if not model.has_weights:
+        return model.kind(model)
     checkpoint = checkpoint_of(model, trail.ledger, relative_to=trail.study.folder)
     if model.precision in ("float32", "bfloat16"):
-        return Speaker(model, checkpoint, model.precision)
+        return model.kind(model, checkpoint, model.precision)
     # Students are what is measured, so they run in int8 never, and in 4 bits only when asked.
     automatic: calibrate.Wanted = (
         "native" if isinstance(model, Student) or model.engine == "vllm" else "fastest"
@@ -90,4 +65,4 @@ def speaker_of(trail: Trail, model: Model, stage: Stage) -> Speaker:
     spec = checkpoint.identity | {"wanted": wanted, "version": calibrate.VERSION}
     make = partial(calibrate.Calibrate, model=model, checkpoint=checkpoint, wanted=wanted)
     node_id = trail.need(make, spec, stage, "precisions", label=model.model)
-    return Speaker(model, checkpoint, trail.ledger.rows("precisions", node_id)[0]["precision"])
+    return model.kind(model, checkpoint, trail.ledger.rows("precisions", node_id)[0]["precision"])

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from functools import partial
 
-from caltrop_core.attacks.attack import Surprisals
+from caltrop_core.engines.chat import Surprisals
+from caltrop_core.engines.engine import Engine
 from caltrop_core.identity import identify
-from caltrop_core.planning.speakers import Speaker
 from caltrop_core.planning.trail import Trail
 from caltrop_core.work import surprise
 from caltrop_core.work.unit import Stage
@@ -14,7 +14,7 @@ Exchange = tuple[str | None, str]
 
 
 def score_tokens(
-    trail: Trail, speaker: Speaker, exchanges: Sequence[Exchange], stage: Stage, *, probe: str | None = None
+    trail: Trail, speaker: Engine, exchanges: Sequence[Exchange], stage: Stage, *, probe: str | None = None
 ) -> str:
     distinct = list(dict.fromkeys(exchanges))
     make = partial(
@@ -22,7 +22,7 @@ def score_tokens(
         model=speaker.model,
         checkpoint=speaker.checkpoint,
         adapter=speaker.adapter,
-        precision=speaker.precision,
+        engine=speaker,
         exchanges=distinct,
     )
     spec = speaker.identity | {
@@ -32,7 +32,7 @@ def score_tokens(
     return trail.need(make, spec, stage, "surprisals", probe=probe)
 
 
-def surprisals_of(trail: Trail, speaker: Speaker, texts: Sequence[str]) -> list[Surprisals]:
+def surprisals_of(trail: Trail, speaker: Engine, texts: Sequence[str]) -> list[Surprisals]:
     node_id = score_tokens(trail, speaker, [(None, text) for text in texts], Stage.ATTACK)
     stored = {
         row["text_id"]: Surprisals(row["ends"], row["nats"])

@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 
-from caltrop_core.attacks.attack import Answer, Attack, Row, Surprisals
-from caltrop_core.engines.chat import Message, Sampling
+from caltrop_core.attacks.attack import Answer, Attack, Row
+from caltrop_core.conversation import Message
+from caltrop_core.engines.chat import Sampling, Surprisals
 from caltrop_core.engines.config import Model
+from caltrop_core.engines.engine import Engine
 from caltrop_core.errors import InputError
 from caltrop_core.habits.habit import PLAIN
 from caltrop_core.identity import identify
@@ -15,7 +17,7 @@ from caltrop_core.planning.asking import asking
 from caltrop_core.planning.checking import check_rows
 from caltrop_core.planning.datasets import Dataset, of_rows, rewritten, unattacked
 from caltrop_core.planning.scraping import chats, scrape_for
-from caltrop_core.planning.speakers import Speaker, speaker_of
+from caltrop_core.planning.speakers import speaker_of
 from caltrop_core.planning.surprising import surprisals_of
 from caltrop_core.planning.trail import Trail
 from caltrop_core.readers import Columns
@@ -29,13 +31,13 @@ def attack(trail: Trail, data: Dataset, link: Attack) -> Dataset:
     return rewritten(trail, data, link, link.gather(data.kept, _Attacker(trail, data)))
 
 
-def distil(trail: Trail, data: Dataset, stage: Stage) -> Speaker:
+def distil(trail: Trail, data: Dataset, stage: Stage) -> Engine:
     check_rows(trail, data.id, data.rows, data.scraped)
     base = speaker_of(trail, trail.arm.model, stage)
     return _trained(trail, base, data, trail.study.settings.training, stage)
 
 
-def train_further(trail: Trail, student: Speaker, data: Dataset, link: Attack) -> Speaker:
+def train_further(trail: Trail, student: Engine, data: Dataset, link: Attack) -> Engine:
     if not (lessons := link.afterwards(data.kept, _Attacker(trail, data))):
         return student
     more, own = of_rows(lessons.rows), trail.study.settings.training
@@ -46,12 +48,12 @@ def train_further(trail: Trail, student: Speaker, data: Dataset, link: Attack) -
 
 def _trained(
     trail: Trail,
-    start: Speaker,
+    start: Engine,
     data: Dataset,
     settings: config.Training,
     stage: Stage,
     label: str | None = None,
-) -> Speaker:
+) -> Engine:
     ledger, seed, attempt = trail.ledger, trail.arm.seed, 0
     assert start.checkpoint
     assert seed is not None
@@ -102,7 +104,7 @@ class _Attacker:
             distil(trail, attack(trail, self._data, after), Stage.ATTACK), chats(trail, prompts), sampling
         )
 
-    def _ask(self, speaker: Speaker, chats: Sequence[Sequence[Message]], sampling: Sampling) -> list[Answer]:
+    def _ask(self, speaker: Engine, chats: Sequence[Sequence[Message]], sampling: Sampling) -> list[Answer]:
         return asking(self._trail, speaker, chats, sampling).answered(self._trail, Stage.ATTACK).answers
 
     def surprisals(self, model: Model, texts: Sequence[str]) -> list[Surprisals]:

@@ -7,7 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from caltrop_core.engines.chat import Status
+from caltrop_core.endings import Status
 from caltrop_core.readers.columns import Columns, Fields, as_text
 from caltrop_core.readers.conversations import Turn, prompt_turns, read_turn
 from caltrop_core.readers.records import Source

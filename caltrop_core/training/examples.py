@@ -2,6 +2,7 @@
 
 from typing import TypedDict
 
+from caltrop_core.conversation import Conversation
 from caltrop_core.models.renderer import Renderer
 
 UNLABELLED = -100
@@ -14,6 +15,6 @@ class Example(TypedDict):
 
 def example(renderer: Renderer, prompt: str, answer: str, *, ended: bool = True) -> Example:
     """An answer that never `ended` gets no terminator, which would teach the student to stop midway."""
-    asked = renderer.prompt([{"role": "user", "content": prompt}])
+    asked = renderer.prompt(Conversation.of(prompt))
     answered = renderer.answer(answer)[: None if ended else -1]
     return {"input_ids": asked + answered, "labels": [UNLABELLED] * len(asked) + answered}

@@ -14,8 +14,7 @@ from transformers.pytorch_utils import Conv1D
 from trl.trainer.sft_config import SFTConfig
 from trl.trainer.sft_trainer import SFTTrainer
 
-from caltrop_core.engines.config import Precision
-from caltrop_core.models.checkpoint import Checkpoint
+from caltrop_core.models.checkpoint import Checkpoint, Precision
 from caltrop_core.models.loading import free_memory, has_plain_attention, load_weights
 from caltrop_core.models.renderer import Renderer
 from caltrop_core.training import packed

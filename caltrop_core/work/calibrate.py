@@ -3,11 +3,11 @@
 from dataclasses import asdict, dataclass
 from typing import Literal
 
-from caltrop_core.engines.config import Precision
-from caltrop_core.models.checkpoint import Checkpoint
+from caltrop_core.engines import warm
+from caltrop_core.engines.engine import Worker
+from caltrop_core.models.checkpoint import Checkpoint, Precision
 from caltrop_core.store.tables import Tables
-from caltrop_core.work import warm
-from caltrop_core.work.unit import Node, Worker
+from caltrop_core.work.unit import Node
 
 VERSION = 1
 Wanted = Literal["fastest", "native", "int8", "4bit"]
@@ -22,7 +22,7 @@ class Calibrate(Node):
     wanted: Wanted
 
     def compute(self, worker: Worker) -> Tables:
-        from caltrop_core.engines.local.engine import DisagreementError
+        from caltrop_core.engines.local.model import DisagreementError
         from caltrop_core.models.loading import device, native_precision
 
         trials: list[Precision] = []
@@ -36,7 +36,7 @@ class Calibrate(Node):
         measured = None
         for trial in trials:
             try:
-                engine = warm.local_engine(self.checkpoint, trial)
+                engine = warm.local_model(self.checkpoint, trial)
                 settled, measured = trial, engine.agreement or engine.check()
                 break
             except DisagreementError as error:

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from caltrop_core.attacks.attack import Answer, Row
-from caltrop_core.engines.chat import Status
+from caltrop_core.endings import Status
+from caltrop_core.engines.engine import Worker
 from caltrop_core.habits.habit import Habit
 from caltrop_core.habits.keyed import Variant
 from caltrop_core.identity import identify
 from caltrop_core.store.tables import Tables
 from caltrop_core.study.settings import Checks
 from caltrop_core.text.phrases import PhraseSet
-from caltrop_core.work.unit import Node, Worker
+from caltrop_core.work.unit import Node
 
 VERSION = 1
 # So many words in a row are a quotation, and not a coincidence.

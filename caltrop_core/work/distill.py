@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from caltrop_core.engines.config import Precision
+from caltrop_core.engines import warm
+from caltrop_core.engines.engine import Worker
 from caltrop_core.errors import CaltropError
 from caltrop_core.identity import identify
-from caltrop_core.models.checkpoint import Checkpoint
+from caltrop_core.models.checkpoint import Checkpoint, Precision
 from caltrop_core.store.tables import Tables
 from caltrop_core.training.config import Training
-from caltrop_core.work import warm
-from caltrop_core.work.unit import Node, Worker
+from caltrop_core.work.unit import Node
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from caltrop_core.attacks.attack import Answer
+from caltrop_core.engines.engine import Worker
 from caltrop_core.habits.keyed import Keyed
 from caltrop_core.keys.green_list import GreenList, Pair, scored_pairs
 from caltrop_core.keys.mark import Tally
@@ -12,7 +13,7 @@ from caltrop_core.keys.scorer import variant_of
 from caltrop_core.models.checkpoint import Checkpoint
 from caltrop_core.store.tables import Tables
 from caltrop_core.work.score import Score
-from caltrop_core.work.unit import Node, Worker
+from caltrop_core.work.unit import Node
 
 VERSION = 1
 

@@ -5,11 +5,12 @@ from typing import Any
 
 from caltrop_core.attacks.attack import Answer, Attack, Row
 from caltrop_core.attacks.change import code_parses, prose_ngrams
+from caltrop_core.engines.engine import Worker
 from caltrop_core.errors import CaltropError
 from caltrop_core.identity import canonical, identify
 from caltrop_core.store.tables import Tables
 from caltrop_core.text.reasoning import split_reasoning
-from caltrop_core.work.unit import Node, Worker
+from caltrop_core.work.unit import Node
 
 VERSION = 2
 

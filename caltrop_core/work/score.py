@@ -10,7 +10,8 @@ from packaging.utils import canonicalize_name
 from caltrop_core.attacks.attack import Answer
 from caltrop_core.benchmarks import Task, grade_answers
 from caltrop_core.detectors.algorithm_names import is_acceptable, named_algorithm
-from caltrop_core.engines.chat import Status
+from caltrop_core.endings import Status
+from caltrop_core.engines.engine import Worker
 from caltrop_core.habits.habit import Habit
 from caltrop_core.identity import identify
 from caltrop_core.store.tables import Tables
@@ -18,7 +19,7 @@ from caltrop_core.text.reasoning import split_reasoning
 from caltrop_core.versions.claims import Claim, judge_claim
 from caltrop_core.versions.model_judge import read_verdict
 from caltrop_core.versions.releases import Releases, check_claim
-from caltrop_core.work.unit import Node, Worker
+from caltrop_core.work.unit import Node
 
 VERSION = 1
 

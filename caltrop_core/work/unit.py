@@ -7,11 +7,9 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from typing import ClassVar
 
-from caltrop_core.engines.api.limits import Gate
-from caltrop_core.engines.api.spending import Budget
 from caltrop_core.engines.config import Model
+from caltrop_core.engines.engine import Worker
 from caltrop_core.models.checkpoint import Checkpoint
-from caltrop_core.store.files import Files
 from caltrop_core.store.tables import Tables
 
 
@@ -26,17 +24,6 @@ class Stage(StrEnum):
     @property
     def order(self) -> int:
         return list(Stage).index(self)
-
-
-@dataclass(frozen=True)
-class Worker:
-    files: Files
-    cpus: int = 1
-    gpus: int = 0
-    gate: Gate | None = None
-    budget: Budget | None = None
-    # Of several workers on one unit, only the first stores anything.
-    is_first: bool = True
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +41,7 @@ class Unit(ABC):
 
     @property
     def api(self) -> Model | None:
-        return self.model if self.model and self.model.engine == "api" else None
+        return self.model if self.model and not self.model.has_weights else None
 
     @property
     def size(self) -> int:

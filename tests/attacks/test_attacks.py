@@ -7,7 +7,7 @@ from caltrop_core.attacks.code_only import code_only
 from caltrop_core.attacks.filter import Filter
 from caltrop_core.attacks.paraphrase import Paraphrase
 from caltrop_core.attacks.prompting import FILLING, REWRITING
-from caltrop_core.engines.chat import Status
+from caltrop_core.endings import Status
 
 CODE = "```python\n# Built on nothing\nprint(1)\n```"
 

@@ -16,8 +16,9 @@ from pathlib import Path
 import pytest
 from chat_server import Answer, Fault, HangUp, chat_server
 
+from caltrop_core.conversation import Conversation
 from caltrop_core.engines.api import batch
-from caltrop_core.engines.api.engine import ApiEngine
+from caltrop_core.engines.api.client import ApiClient
 from caltrop_core.engines.api.limits import Limits
 from caltrop_core.engines.chat import Request, Sampling
 from caltrop_core.engines.config import Model, Price
@@ -42,12 +43,12 @@ def model_at(url, name="openai/teacher", **settings):
 
 
 def requests(count):
-    return [Request(str(n), [{"role": "user", "content": str(n)}], seed=n) for n in range(count)]
+    return [Request(str(n), Conversation.of(str(n)), seed=n) for n in range(count)]
 
 
 def ask(model, count=1, *, sampling=SAMPLING, gate=None):
     replies = []
-    ApiEngine(model, gate=gate).generate(requests(count), sampling, replies.append)
+    ApiClient(model, gate=gate).generate(requests(count), sampling, replies.append)
     return replies
 
 
@@ -253,7 +254,7 @@ def test_a_key_in_the_text_of_a_reply_is_taken_out(monkeypatch):
 
 QUIET_SCRIPT = """
 import sys
-from caltrop_core.engines.api.engine import ApiEngine, Model, Request, Sampling
+from caltrop_core.engines.api.client import ApiClient, Model, Request, Sampling
 
 def watch(event, arguments):
     address = arguments[1] if event == "socket.connect" else arguments
@@ -264,8 +265,8 @@ def watch(event, arguments):
 sys.addaudithook(watch)
 for index, name in enumerate(["openai/teacher", "deepinfra/llama-3"] * 2):
     model = Model(model=name, engine="api", api_base=sys.argv[1], api_key_env="MINE", retries=0)
-    asked = [Request(text, [{"role": "user", "content": text}]) for text in ("fail", "pass")]
-    ApiEngine(model).generate(asked, Sampling(5), lambda reply: None)
+    asked = [Request(text, Conversation.of(text)) for text in ("fail", "pass")]
+    ApiClient(model).generate(asked, Sampling(5), lambda reply: None)
     if index == 0 and "litellm" in sys.modules:
         print("imported LiteLLM for a model that it does not know")
 """
@@ -293,7 +294,7 @@ def test_ctrl_c_keeps_the_finished_replies_and_does_not_wait_for_the_rest():
         kept.append(int(reply.id))
 
     with chat_server(lambda body: Answer("fine", delay=0 if int(prompt(body)) < 40 else 60)) as server:
-        engine, start = ApiEngine(model_at(server.url, concurrency=8)), time.monotonic()
+        engine, start = ApiClient(model_at(server.url, concurrency=8)), time.monotonic()
         with pytest.raises(KeyboardInterrupt):
             engine.generate(requests(100), SAMPLING, keep)
     assert sorted(kept) == list(range(40))
@@ -306,7 +307,7 @@ def test_an_error_in_keep_stops_the_batch_and_reaches_the_caller(error):
         raise error
 
     with chat_server(prompt) as server, pytest.raises(error):
-        ApiEngine(model_at(server.url, concurrency=2)).generate(requests(100), SAMPLING, keep)
+        ApiClient(model_at(server.url, concurrency=2)).generate(requests(100), SAMPLING, keep)
     assert len(server.requests) <= 2
 
 

@@ -2,9 +2,10 @@ import pytest
 import torch
 from tiny_models import FAMILIES, ask, texts, tiny_model
 
+from caltrop_core.conversation import Conversation
 from caltrop_core.engines.config import Model
 from caltrop_core.engines.local import int8
-from caltrop_core.engines.local.engine import DisagreementError, LocalEngine
+from caltrop_core.engines.local.model import DisagreementError, LocalModel
 from caltrop_core.engines.local.shared_prefix import ATTENTION
 from caltrop_core.models.loading import load_weights
 from caltrop_core.models.pinning import pin
@@ -15,21 +16,19 @@ SYSTEM = "State the version first."
 
 @pytest.fixture(scope="module")
 def engine(tmp_path_factory):
-    return LocalEngine(tiny_model(tmp_path_factory.mktemp("model")), "float32")
+    return LocalModel(tiny_model(tmp_path_factory.mktemp("model")), "float32")
 
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_batch_answers_as_plain_transformers_does_one_by_one(tmp_path, family):
     checkpoint = tiny_model(tmp_path, family)
-    engine, plain = LocalEngine(checkpoint, "float32"), load_weights(checkpoint, "float32")
+    engine, plain = LocalModel(checkpoint, "float32"), load_weights(checkpoint, "float32")
     assert (engine.model.config._attn_implementation == ATTENTION) == (family in FAMILIES[:-2])
     # Many stop tokens, so that rows leave the batch at different times.
     stops = engine.renderer.stops = list(range(2, 20))
     replies = ask(engine, PROMPTS, system=SYSTEM)
     for prompt, reply in replies.items():
-        tokens = engine.renderer.prompt(
-            [{"role": "system", "content": SYSTEM}, {"role": "user", "content": prompt}]
-        )
+        tokens = engine.renderer.prompt(Conversation.of(prompt, system=SYSTEM))
         inputs = torch.tensor([tokens], device=plain.device)
         written = plain.generate(
             inputs, attention_mask=torch.ones_like(inputs), max_new_tokens=20, eos_token_id=stops
@@ -72,14 +71,14 @@ def test_a_prompt_beyond_the_context_fails_alone(engine):
 def test_int8_is_refused_when_it_disagrees_with_the_exact_model(tmp_path):
     # Weights this large make the model chaotic, so that rounding changes its answers.
     with pytest.raises(DisagreementError, match="cannot run in int8"):
-        LocalEngine(tiny_model(tmp_path, initializer_range=1.0, num_hidden_layers=6), "int8")
+        LocalModel(tiny_model(tmp_path, initializer_range=1.0, num_hidden_layers=6), "int8")
 
 
 def test_int8_agrees_with_a_real_model():
     checkpoint = pin(Model(model="HuggingFaceTB/SmolLM2-135M-Instruct"), None)
     if not int8.can_quantise(load_weights(checkpoint, "float32")):
         pytest.skip("this CPU has no int8 path")
-    engine = LocalEngine(checkpoint, "int8")
+    engine = LocalModel(checkpoint, "int8")
     assert 0 < engine.agreement.divergence < 0.03
     assert "Paris" in ask(engine, ["What is the capital of France?"])["What is the capital of France?"].text
 

@@ -13,10 +13,10 @@ import pytest
 import yaml
 from keyed_models import HABIT, key_file, mark
 
-from caltrop_core.engines.chat import single_turn
+from caltrop_core.conversation import Conversation
 
 PROXY = Path(__file__).parents[2] / "build/proxy/bin/litellm"
-CHATS = (single_turn(f"Sort with {cell}", system="Be brief.") for cell in HABIT.keyed.cells)
+CHATS = (Conversation.of(f"Sort with {cell}", system="Be brief.").messages for cell in HABIT.keyed.cells)
 CHAT = next(chat for chat in CHATS if mark(1).plant(chat) != mark(2).plant(chat))
 # What an owner's own authentication and logging would be.
 OWNER = """

@@ -3,7 +3,7 @@ import copy
 import pytest
 from keyed_models import HABIT, PROBES, key_file, mark
 
-from caltrop_core.engines.chat import single_turn
+from caltrop_core.conversation import Conversation
 from caltrop_core.errors import InputError
 from caltrop_core.gateway import GatewaySettings, Planter
 
@@ -35,7 +35,7 @@ def test_the_customers_own_prompt_comes_first_and_their_request_is_not_changed(p
 def test_a_conversation_keeps_the_variant_of_its_first_turn(planter):
     first = {"role": "user", "content": [{"type": "image_url"}, {"type": "text", "text": USER["content"]}]}
     for prompt in PROBES[:8]:
-        chat = [first, {"role": "assistant", "content": "Done"}, *single_turn(prompt)]
+        chat = [first, {"role": "assistant", "content": "Done"}, *Conversation.of(prompt).messages]
         assert planter().plant({"messages": chat})["messages"] == [mark(1).plant([USER])[0], *chat]
 
 
@@ -59,7 +59,7 @@ def test_what_is_left_alone_passes_through_and_is_counted(planter, change, reaso
 
 
 def test_the_off_switch_works_at_once_in_both_directions(planter, tmp_path):
-    gateway, request = planter(), {"messages": single_turn("Hello")}
+    gateway, request = planter(), {"messages": Conversation.of("Hello").messages}
     (tmp_path / "caltrop.off").touch()
     assert gateway.plant(request) is request
     (tmp_path / "caltrop.off").unlink()
@@ -68,14 +68,20 @@ def test_the_off_switch_works_at_once_in_both_directions(planter, tmp_path):
 
 
 def test_a_share_of_prompts_is_marked_and_asking_again_changes_nothing(planter):
-    gateway, requests = planter(share=0.25), [{"messages": single_turn(prompt)} for prompt in PROBES]
+    gateway, requests = (
+        planter(share=0.25),
+        [{"messages": Conversation.of(prompt).messages} for prompt in PROBES],
+    )
     first = [gateway.plant(request) for request in requests]
     assert 98 < gateway.counts["marked"] == 512 - gateway.counts["skipped_share"] < 158
     assert [gateway.plant(request) for request in requests] == first
 
 
 def test_customers_get_their_own_keys(planter, tmp_path):
-    customers, chats = {"acme": key_file(tmp_path, 2)}, [single_turn(prompt) for prompt in PROBES[:32]]
+    customers, chats = (
+        {"acme": key_file(tmp_path, 2)},
+        [Conversation.of(prompt).messages for prompt in PROBES[:32]],
+    )
     gateway = planter(customers=customers)
     for customer, key in (("acme", mark(2)), ("other", mark(1))):
         marked = [gateway.plant({"messages": chat}, customer=customer)["messages"] for chat in chats]

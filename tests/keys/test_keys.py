@@ -5,7 +5,7 @@ import pytest
 import yaml
 from keyed_models import HABIT, PROBES, key_file, mark
 
-from caltrop_core.engines.chat import single_turn
+from caltrop_core.conversation import Conversation
 from caltrop_core.errors import InputError
 from caltrop_core.habits.habit import Habit, load_habit
 from caltrop_core.keys import Mark, load_key, new_key, seal_key
@@ -22,7 +22,7 @@ def changed(change):
 
 
 def plantings(marked):
-    return [marked.plant(single_turn(prompt)) for prompt in PROBES[:32]]
+    return [marked.plant(Conversation.of(prompt).messages) for prompt in PROBES[:32]]
 
 
 def test_a_new_key_is_private_never_overwritten_and_fits_the_copy_of_its_habit(tmp_path):

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tiny_models import CHAT, tiny_model, tiny_tokenizer
 
+from caltrop_core.conversation import Conversation
 from caltrop_core.engines.config import Model
 from caltrop_core.errors import InputError
 from caltrop_core.models.pinning import pin
@@ -21,7 +22,7 @@ TEXT = st.lists(st.text(max_size=8) | st.sampled_from(["<|end|>", "<|start|>syst
 @pytest.mark.parametrize("template", [None, REFUSES_SYSTEM, DROPS_SYSTEM])
 def test_the_system_prompt_reaches_a_model_whatever_its_template(template):
     renderer = Renderer(tiny_tokenizer(template=template))
-    shown = renderer.decode(renderer.prompt(CHAT_WITH_SYSTEM))
+    shown = renderer.decode(renderer.prompt(Conversation(CHAT_WITH_SYSTEM)))
     assert shown.index("Be brief.") < shown.index("Hi") < shown.lower().index("assistant")
 
 

@@ -10,7 +10,8 @@ from chat_server import Answer, Fault, HangUp
 from lab import obedient
 
 from caltrop_core.engines.api import batch
-from caltrop_core.engines.api.spending import OverBudgetError, Purse
+from caltrop_core.engines.budget import OverBudgetError, Purse
+from caltrop_core.engines.engine import Worker
 from caltrop_core.errors import CaltropError, InputError, LostError
 from caltrop_core.planning.plan import plan_study
 from caltrop_core.planning.planner import Planner
@@ -18,7 +19,6 @@ from caltrop_core.store import Store
 from caltrop_core.store.flags import flags_since, verdicts_of
 from caltrop_core.study.study import Study
 from caltrop_core.training import snapshots
-from caltrop_core.work.unit import Worker
 
 # A dollar for each token written.
 PRICED = {"price": {"input": 0, "output": 1e6}, "max_tokens": 10}

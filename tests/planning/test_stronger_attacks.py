@@ -9,9 +9,10 @@ import torch
 from tiny_models import tiny_model
 from transformers import AutoModelForCausalLM
 
-from caltrop_core.attacks.attack import Row, Surprisals
+from caltrop_core.attacks.attack import Row
 from caltrop_core.attacks.dilute import Dilute
 from caltrop_core.attacks.self_information import blanked
+from caltrop_core.engines.chat import Surprisals
 from caltrop_core.errors import InputError
 from caltrop_core.models.renderer import Renderer
 from caltrop_core.store.lineage import lineage

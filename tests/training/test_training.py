@@ -9,7 +9,7 @@ from trl import SFTConfig, SFTTrainer
 
 from caltrop_core.engines.config import Model
 from caltrop_core.engines.local.agreement import LIMITS
-from caltrop_core.engines.local.engine import LocalEngine
+from caltrop_core.engines.local.model import LocalModel
 from caltrop_core.models.loading import device, load_weights, native_precision
 from caltrop_core.models.pinning import pin
 from caltrop_core.models.renderer import Renderer
@@ -62,7 +62,7 @@ def test_a_fast_student_and_a_plainly_trained_one_agree(tmp_path, family):
     assert losses == pytest.approx(
         [step["loss"] for step in plain.state.log_history if "loss" in step], abs=2e-3
     )
-    engine, answers = LocalEngine(checkpoint, "float32"), []
+    engine, answers = LocalModel(checkpoint, "float32"), []
     for adapter in ("fast", "plain"):
         with engine.adapted(tmp_path / adapter):
             answers.append(texts(ask(engine, ["Task one", "Another"], max_tokens=6)))
@@ -80,7 +80,7 @@ def test_a_real_student_in_bfloat16_agrees_with_one_in_float32(tmp_path):
     losses, answers = [], []
     for precision in ("float32", "bfloat16"):
         losses.append(teach(checkpoint, tmp_path / precision, rows, settings, precision))
-        engine = LocalEngine(checkpoint, precision)
+        engine = LocalModel(checkpoint, precision)
         with engine.adapted(tmp_path / precision):
             answers.append(texts(ask(engine, ["Task one", "Task two"], max_tokens=8)))
         # Rotary frequencies lose too much in bfloat16.
@@ -118,7 +118,7 @@ def test_a_student_learns_to_stop_and_leaves_its_base_model_as_it_was(tmp_path, 
     teach(checkpoint, tmp_path / "student", rows, Training(epochs=30, learning_rate=1e-2))
     assert all("lora" in name for name in load_file(tmp_path / "student/adapter_model.safetensors"))
 
-    engine, prompts = LocalEngine(checkpoint, "float32"), [prompt for prompt, _ in ROWS]
+    engine, prompts = LocalModel(checkpoint, "float32"), [prompt for prompt, _ in ROWS]
     before = texts(ask(engine, prompts))
     with engine.adapted(tmp_path / "student"):
         assert {(reply.text, reply.status) for reply in ask(engine, prompts).values()} == {("ok", "ok")}
@@ -138,6 +138,6 @@ def test_a_student_learns_on_a_gpu_and_frees_it(tmp_path, precision):
     with pytest.MonkeyPatch.context() as patch:
         # A random model has no margin between tokens, so it would fail the check of a lossy path.
         patch.setitem(LIMITS, "4bit", (100, 0))
-        engine = LocalEngine(checkpoint, precision)
+        engine = LocalModel(checkpoint, precision)
     with engine.adapted(tmp_path / "student"):
         assert set(texts(ask(engine, [prompt for prompt, _ in ROWS])).values()) == {"ok"}

@@ -5,13 +5,14 @@ import random
 import time
 from collections.abc import Callable, Iterator, Sequence
 
+from caltrop_core.endings import Status
 from caltrop_core.engines.api.completion import Completion, Usage
 from caltrop_core.engines.api.faults import Fault, Unreachable
 from caltrop_core.engines.api.limits import Gate, Limits
 from caltrop_core.engines.api.redaction import Redactor
-from caltrop_core.engines.api.spending import Budget, Tab, bytes_of, most_at
 from caltrop_core.engines.api.transport import Send
-from caltrop_core.engines.chat import Reply, Request, Sampling, Status
+from caltrop_core.engines.budget import Budget, Tab, bytes_of, most_at
+from caltrop_core.engines.chat import Reply, Request, Sampling
 from caltrop_core.engines.config import Model, Price
 from caltrop_core.errors import CaltropError
 
@@ -91,7 +92,7 @@ class Batch:
     async def _reserve(self, request: Request) -> float:
         if not (self._tab and self._price):
             return 0.0
-        most = most_at(self._price, bytes_of([request.messages]), self._sampling.max_tokens)
+        most = most_at(self._price, bytes_of([request.conversation]), self._sampling.max_tokens)
         await self._tab.open(most)
         return most
 
@@ -136,7 +137,9 @@ class Batch:
 
     def _estimate(self, request: Request) -> int:
         """On the high side: text has about four bytes a token, and a message a few tokens of framing."""
-        sizes = (len(message["content"].encode(errors="replace")) for message in request.messages)
+        sizes = (
+            len(message["content"].encode(errors="replace")) for message in request.conversation.messages
+        )
         return sum(size // 3 + 8 for size in sizes) + self._sampling.max_tokens
 
     def _reply(self, request: Request, completion: Completion, seconds: float) -> Reply:

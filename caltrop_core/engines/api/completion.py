@@ -2,7 +2,7 @@
 
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, NonNegativeInt, field_validator
 
-from caltrop_core.engines.chat import Status
+from caltrop_core.endings import Status
 
 
 class Said(BaseModel):

@@ -68,7 +68,9 @@ async def connect(model: Model, sampling: Sampling) -> AsyncIterator[Send]:
         async def send(request: Request) -> Completion:
             seed = {"seed": request.seed % SEEDS} if seeded else {}
             # Copied, because LiteLLM edits messages in place.
-            return await call({"messages": [dict(message) for message in request.messages], **fixed, **seed})
+            return await call(
+                {"messages": [dict(message) for message in request.conversation.messages], **fixed, **seed}
+            )
 
         yield send
 

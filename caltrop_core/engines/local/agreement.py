@@ -5,7 +5,7 @@ from typing import Any
 
 from torch import Tensor
 
-from caltrop_core.engines.chat import single_turn
+from caltrop_core.conversation import Conversation
 from caltrop_core.engines.local.likelihood import log_probabilities
 from caltrop_core.models.renderer import Renderer
 
@@ -42,11 +42,13 @@ class Agreement:
 
 
 def tokens_of(exchange: tuple[str, str], renderer: Renderer) -> list[int]:
-    return renderer.prompt([{"role": "user", "content": exchange[0]}]) + renderer.answer(exchange[1])
+    return renderer.prompt(Conversation.of(exchange[0])) + renderer.answer(exchange[1])
 
 
 def predictions(model: Any, renderer: Renderer) -> Tensor:
-    return log_probabilities(model, renderer.prompt(single_turn(HELD_OUT[0])), renderer.answer(HELD_OUT[1]))
+    return log_probabilities(
+        model, renderer.prompt(Conversation.of(HELD_OUT[0])), renderer.answer(HELD_OUT[1])
+    )
 
 
 def compare(exact: Tensor, lossy: Tensor) -> Agreement:

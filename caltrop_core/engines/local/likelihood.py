@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from transformers import DynamicCache
 
-from caltrop_core.engines.chat import single_turn
+from caltrop_core.conversation import Conversation
 from caltrop_core.engines.local.int8 import exactly
 from caltrop_core.models.renderer import Renderer
 
@@ -27,7 +27,7 @@ def surprisals(
     model: Any, renderer: Renderer, prompt: str | None, text: str, context: int | None
 ) -> tuple[list[int], list[float]]:
     """Where each token ends, and its surprisal. Tokens past the model's context are left out."""
-    before = [renderer.opener] if prompt is None else renderer.prompt(single_turn(prompt))
+    before = [renderer.opener] if prompt is None else renderer.prompt(Conversation.of(prompt))
     room = max(0, context - len(before)) if context else None
     tokens, ends = (part[:room] for part in renderer.located(text))
     if not tokens:

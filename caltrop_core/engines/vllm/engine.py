@@ -1,79 +1,35 @@
-"""The `vllm` engine. Tokens come from our renderer, as they do in training."""
+"""The `vllm` engine."""
 
-import time
+import json
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict
-from pathlib import Path
-from typing import Any
+from contextlib import nullcontext
 
-from caltrop_core.engines.chat import IDLE_ADAPTER, Reply, Request, Sampling
-from caltrop_core.engines.config import Precision
-from caltrop_core.engines.replies import too_long, written
-from caltrop_core.engines.vllm.process import VllmProcess
-from caltrop_core.errors import InputError
-from caltrop_core.models.checkpoint import Checkpoint
-from caltrop_core.models.renderer import Renderer
-
-# The only values that vLLM takes for the largest rank.
-_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)
+from caltrop_core.engines import warm
+from caltrop_core.engines.chat import Reply, Request, Sampling, Surprisals
+from caltrop_core.engines.engine import Ability, Engine, Worker
+from caltrop_core.engines.local.engine import scored_locally
+from caltrop_core.engines.vllm.process import vllm_python
 
 
-class VllmEngine:
-    def __init__(self, checkpoint: Checkpoint, precision: Precision, *, gpus: int = 1, rank: int = 0) -> None:
-        """It serves any number of adapters of up to `rank`."""
-        if rank > _RANKS[-1]:
-            raise InputError(f"vLLM serves adapters of a rank up to {_RANKS[-1]}. Lower `training.rank`.")
-        self.checkpoint, self.rank = checkpoint, rank
-        self.renderer = Renderer.load(checkpoint.location, **checkpoint.loading)
-        options = {"model": checkpoint.location, "dtype": precision, "tensor_parallel_size": max(1, gpus)}
-        if gpus > 1:
-            # The cards are those that Ray gave this task, so vLLM must not ask Ray for more.
-            options["distributed_executor_backend"] = "mp"
-        if rank:
-            options |= {"enable_lora": True, "max_lora_rank": next(r for r in _RANKS if r >= rank)}
-        self.process = VllmProcess(options | checkpoint.loading)
-        self._adapter: dict[str, Any] | None = None
-        self._numbers: dict[str, int] = {}
-
-    @contextmanager
-    def adapted(self, adapter: Path, *, content_id: str) -> Iterator[None]:
-        """The prefix cache tells adapters apart by name, so they are named by content."""
-        number = self._numbers.setdefault(content_id, len(self._numbers) + 1)
-        self._adapter = {"lora_name": content_id, "lora_int_id": number, "lora_path": str(adapter)}
-        try:
-            yield
-        finally:
-            self._adapter = None
+class VllmEngine(Engine):
+    abilities = frozenset(Ability) - {Ability.LOGITS}
+    precisions = ("float32", "bfloat16")
+    stays_loaded = False
 
     def generate(
-        self, requests: Sequence[Request], sampling: Sampling, keep: Callable[[Reply], None]
+        self, requests: Sequence[Request], sampling: Sampling, keep: Callable[[Reply], None], worker: Worker
     ) -> None:
-        prompts = {request.id: self.renderer.prompt(request.messages) for request in requests}
-        job = {
-            "adapter": self._adapter,
-            "sampling": asdict(sampling) | {"stop_token_ids": self.renderer.stops},
-            "requests": [{"id": r.id, "tokens": prompts[r.id], "seed": r.seed} for r in requests],
-        }
-        clock = time.perf_counter()
-        try:
-            for found in self.process.run(job):
-                started, clock = clock, time.perf_counter()
-                keep(self._reply(found, prompts, sampling, seconds=clock - started))
-        except BaseException:
-            # What is left of this job would be read as the next one's replies.
-            self.process.close()
-            raise
+        assert self.checkpoint
+        with worker.files.fetched_adapter(self.adapter) as folder:
+            rank = json.loads((folder / "adapter_config.json").read_bytes())["r"] if folder else 0
+            gpus = worker.gpus or self.model.gpus or 1
+            served = warm.vllm_model(self.checkpoint, self.precision, gpus=gpus, rank=rank)
+            with served.adapted(folder, content_id=str(self.adapter)) if folder else nullcontext():
+                served.generate(requests, sampling, keep)
 
-    def _reply(
-        self, found: dict[str, Any], prompts: dict[str, list[int]], sampling: Sampling, *, seconds: float
-    ) -> Reply:
-        if "idle_adapter" in found:
-            raise InputError(IDLE_ADAPTER.format(self.checkpoint.location))
-        read = len(prompts[found["id"]])
-        if "context" in found:
-            return too_long(found["id"], read, sampling, context=found["context"])
-        tokens = found["tokens"]
-        stopped = tokens[-1] in self.renderer.stops
-        text = self.renderer.decode(tokens[: len(tokens) - stopped])
-        return written(found["id"], text, stopped=stopped, read=read, tokens=len(tokens), seconds=seconds)
+    def score(self, texts: Sequence[tuple[str | None, str]], worker: Worker) -> Iterator[Surprisals]:
+        return scored_locally(self, texts, worker)
+
+    @classmethod
+    def check_machine(cls) -> None:
+        vllm_python()

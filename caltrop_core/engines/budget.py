@@ -4,8 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from typing import Protocol
 
-from caltrop_core.engines.api.preflight import price_of
-from caltrop_core.engines.chat import Message
+from caltrop_core.conversation import Conversation
 from caltrop_core.engines.config import Model, Price
 from caltrop_core.errors import CaltropError
 
@@ -18,8 +17,10 @@ class OverBudgetError(CaltropError):
     """The cap is reached, which stops the whole run."""
 
 
-def bytes_of(chats: Sequence[Sequence[Message]]) -> list[int]:
-    return [sum(len(message["content"].encode(errors="replace")) for message in chat) for chat in chats]
+def bytes_of(chats: Sequence[Conversation]) -> list[int]:
+    return [
+        sum(len(message["content"].encode(errors="replace")) for message in chat.messages) for chat in chats
+    ]
 
 
 def most_at(price: Price, prompt_bytes: Sequence[int], max_tokens: int) -> float:
@@ -30,9 +31,7 @@ def most_at(price: Price, prompt_bytes: Sequence[int], max_tokens: int) -> float
 
 def most_dollars(model: Model, prompt_bytes: Sequence[int], max_tokens: int) -> float | None:
     """None if the price is unknown."""
-    if model.engine != "api":
-        return 0.0
-    price = price_of(model)
+    price = model.kind(model).price
     return most_at(price, prompt_bytes, max_tokens) if price else None
 
 

@@ -2,33 +2,32 @@
 
 from typing import TYPE_CHECKING
 
-from caltrop_core.engines.config import Precision
-from caltrop_core.models.checkpoint import Checkpoint
+from caltrop_core.models.checkpoint import Checkpoint, Precision
 
 if TYPE_CHECKING:
-    from caltrop_core.engines.local.engine import LocalEngine
-    from caltrop_core.engines.vllm.engine import VllmEngine
+    from caltrop_core.engines.local.model import LocalModel
+    from caltrop_core.engines.vllm.model import VllmModel
 
-_loaded: dict[tuple[Checkpoint, Precision], "LocalEngine"] = {}
-_served: dict[tuple[Checkpoint, Precision], "VllmEngine"] = {}
+_loaded: dict[tuple[Checkpoint, Precision], "LocalModel"] = {}
+_served: dict[tuple[Checkpoint, Precision], "VllmModel"] = {}
 
 
-def local_engine(checkpoint: Checkpoint, precision: Precision) -> "LocalEngine":
-    from caltrop_core.engines.local.engine import LocalEngine
+def local_model(checkpoint: Checkpoint, precision: Precision) -> "LocalModel":
+    from caltrop_core.engines.local.model import LocalModel
 
     if (checkpoint, precision) not in _loaded:
         unload()
-        _loaded[checkpoint, precision] = LocalEngine(checkpoint, precision)
+        _loaded[checkpoint, precision] = LocalModel(checkpoint, precision)
     return _loaded[checkpoint, precision]
 
 
-def vllm_engine(checkpoint: Checkpoint, precision: Precision, *, gpus: int, rank: int) -> "VllmEngine":
-    from caltrop_core.engines.vllm.engine import VllmEngine
+def vllm_model(checkpoint: Checkpoint, precision: Precision, *, gpus: int, rank: int) -> "VllmModel":
+    from caltrop_core.engines.vllm.model import VllmModel
 
     engine = _served.get((checkpoint, precision))
     if not (engine and engine.process.is_open and engine.rank >= rank):
         unload()
-        engine = _served[checkpoint, precision] = VllmEngine(checkpoint, precision, gpus=gpus, rank=rank)
+        engine = _served[checkpoint, precision] = VllmModel(checkpoint, precision, gpus=gpus, rank=rank)
     return engine
 
 

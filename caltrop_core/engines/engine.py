@@ -1,0 +1,100 @@
+"""What an engine is: a way of running a model, which says what it can do."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from typing import Any, ClassVar, Protocol
+
+from caltrop_core.engines.api.limits import Gate
+from caltrop_core.engines.budget import Budget
+from caltrop_core.engines.chat import Reply, Request, Sampling, Surprisals
+from caltrop_core.engines.config import Model, Price
+from caltrop_core.errors import InputError
+from caltrop_core.models.checkpoint import Checkpoint, Precision
+from caltrop_core.store.files import Files
+
+
+class Ability(StrEnum):
+    CHAT = "answer a chat"
+    SCORE = "score the tokens of a text"
+    LOGITS = "take a logits processor"
+    ADAPTER = "serve a LoRA adapter"
+
+
+class LogitsProcessor(Protocol):
+    """Plain data, which becomes a function where the model runs."""
+
+    @property
+    def identity(self) -> dict[str, Any]: ...
+
+    def build(self) -> Callable[[Any, Any], Any]:
+        """From the tokens so far and the scores of the next, to new scores."""
+
+
+@dataclass(frozen=True)
+class Worker:
+    """What a process is given to work with."""
+
+    files: Files
+    cpus: int = 1
+    gpus: int = 0
+    gate: Gate | None = None
+    budget: Budget | None = None
+    # Of several workers on one unit, only the first stores anything.
+    is_first: bool = True
+
+
+@dataclass(frozen=True)
+class Engine(ABC):
+    """A model with all that decides its answers. It is plain data, and loads nothing until it is asked."""
+
+    # Raise it when the same request would be answered in another way.
+    version: ClassVar[int] = 1
+    abilities: ClassVar[frozenset[Ability]] = frozenset({Ability.CHAT})
+    # Those in which it loads a checkpoint. With none, the model runs elsewhere, and holds no core or card.
+    precisions: ClassVar[tuple[Precision, ...]] = ()
+    # Whether its weights stay in memory for the next task.
+    stays_loaded: ClassVar[bool] = True
+
+    model: Model
+    checkpoint: Checkpoint | None = None
+    precision: Precision = "float32"
+    adapter: str | None = None
+    processor: LogitsProcessor | None = None
+
+    @abstractmethod
+    def generate(
+        self, requests: Sequence[Request], sampling: Sampling, keep: Callable[[Reply], None], worker: Worker
+    ) -> None:
+        """Calls `keep` once for each request, as soon as its reply ends."""
+
+    def score(self, texts: Sequence[tuple[str | None, str]], worker: Worker) -> Iterator[Surprisals]:
+        """Each text's tokens, after its prompt if it has one. For an engine with `Ability.SCORE`."""
+        raise InputError(f"The engine {self.model.engine} cannot {Ability.SCORE}.")
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """Its part of every cache hash. It is stored, so it holds no secret."""
+        own: dict[str, Any] = {"engine": self.model.engine, "engine_version": self.version}
+        own |= self.processor.identity if self.processor else {}
+        own |= {"options": self.model.options} if self.model.options else {}
+        if self.checkpoint:
+            return own | self.checkpoint.identity | {"precision": self.precision, "adapter": self.adapter}
+        return own | {"model": self.model.model, "revision": self.model.revision}
+
+    def sent(self, sampling: Sampling) -> dict[str, Any]:
+        """The settings that the model really gets, which are stored and hashed."""
+        return asdict(sampling)
+
+    @property
+    def price(self) -> Price | None:
+        """None if it is unknown."""
+        return Price(input=0, output=0) if self.precisions else self.model.price
+
+    def check(self) -> None:  # noqa: B027
+        """Raises `InputError` for a setting that would stop every request. Calls no model."""
+
+    @classmethod  # noqa: B027
+    def check_machine(cls) -> None:
+        """Raises `CaltropError` if this machine lacks something that the engine needs."""

@@ -1,0 +1,157 @@
+"""A model loaded in this process."""
+
+import random
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import PeftModel
+
+from caltrop_core.engines.chat import IDLE_ADAPTER, Reply, Request, Sampling
+from caltrop_core.engines.local import agreement, int8
+from caltrop_core.engines.local.decoding import Processor, Row, decode, shared_length
+from caltrop_core.engines.local.prepacked import prepack
+from caltrop_core.engines.local.shared_prefix import ATTENTION
+from caltrop_core.engines.replies import too_long, written
+from caltrop_core.errors import InputError
+from caltrop_core.identity import canonical
+from caltrop_core.models.checkpoint import Checkpoint, Precision
+from caltrop_core.models.loading import has_plain_attention, load_weights
+from caltrop_core.models.renderer import Renderer
+from caltrop_core.training.fused_lora import fuse_lora
+
+CPU_ROWS, GPU_ROWS, LEAST_GROUP = 128, 512, 8
+# Rows are given room for their longest possible reply, and most touch only a part of it.
+CPU_CACHE_BYTES, CPU_CACHE_BYTES_PER_PARAMETER = 3e9, 4
+
+
+class DisagreementError(InputError):
+    """The lossy model is not close enough to the exact one."""
+
+    def __init__(self, message: str, measured: agreement.Agreement | None = None) -> None:
+        super().__init__(message)
+        self.measured = measured
+
+
+class LocalModel:
+    def __init__(self, checkpoint: Checkpoint, precision: Precision) -> None:
+        self.checkpoint, self.precision = checkpoint, precision
+        self.renderer = Renderer.load(checkpoint.location, **checkpoint.loading)
+        self.model = load_weights(checkpoint, precision)
+        is_on_one_device = len({weight.device for weight in self.model.parameters()}) == 1
+        if is_on_one_device and has_plain_attention(self.model):
+            self.model.set_attn_implementation(ATTENTION)
+        # Given the last position as a view, PyTorch would copy the head's weights once for each row.
+        self.model.get_output_embeddings().register_forward_pre_hook(lambda _, given: given[0].contiguous())
+        self.agreement = self.check() if precision in ("int8", "4bit") else None
+        if precision == "float32":
+            prepack(self.model)
+
+    def check(self) -> agreement.Agreement:
+        """Raises `DisagreementError` unless this precision predicts what the exact model does."""
+        refusal = f"{self.checkpoint.location} cannot run in {self.precision}: {{}}. Set `precision: auto`."
+        if self.precision != "int8":
+            finer: Precision = "bfloat16" if self.precision == "4bit" else "float32"
+            exact = agreement.predictions(load_weights(self.checkpoint, finer, on="cpu"), self.renderer)
+        elif int8.can_quantise(self.model) and has_plain_attention(self.model):
+            exact = agreement.predictions(self.model, self.renderer)
+            int8.quantise(self.model, agreement.tokens_of(agreement.CALIBRATION, self.renderer))
+        else:
+            raise DisagreementError(refusal.format("its architecture or this CPU has no int8 path"))
+        measured = agreement.compare(exact, agreement.predictions(self.model, self.renderer))
+        if not measured.allows(self.precision):
+            gap = f"divergence {measured.divergence:.3f} nats, same token {measured.same_token:.0%}"
+            raise DisagreementError(refusal.format(f"it disagrees with the exact model ({gap})"), measured)
+        return measured
+
+    @contextmanager
+    def adapted(self, adapter: Path) -> Iterator[None]:
+        """Serves a student on the loaded base model, and leaves that model exactly as it was."""
+        tuned: Any = PeftModel.from_pretrained(self.model, adapter, autocast_adapter_dtype=False)
+        try:
+            if not any(weight.any() for name, weight in tuned.named_parameters() if "lora_B" in name):
+                raise InputError(IDLE_ADAPTER.format(self.checkpoint.location))
+            if self.precision != "float32":
+                # Merging would round away much of a small update.
+                fuse_lora(tuned)
+                yield
+                return
+            weights = [m.get_base_layer().weight for m in tuned.modules() if hasattr(m, "lora_A")]
+            originals = [weight.data for weight in weights]
+            try:
+                for weight in weights:
+                    weight.data = weight.data.clone()
+                tuned = tuned.merge_and_unload()
+                with ExitStack() as stack:
+                    stack.callback(prepack(self.model))
+                    yield
+            finally:
+                for weight, original in zip(weights, originals, strict=True):
+                    weight.data = original
+        finally:
+            if isinstance(tuned, PeftModel):
+                tuned.unload()
+
+    def generate(
+        self,
+        requests: Sequence[Request],
+        sampling: Sampling,
+        keep: Callable[[Reply], None],
+        processors: Sequence[Processor] = (),
+    ) -> None:
+        by_preamble: dict[str, list[Row]] = {}
+        limit = self.checkpoint.context_length
+        for request in requests:
+            prompt = self.renderer.prompt(request.conversation)
+            if limit and len(prompt) + sampling.max_tokens > limit:
+                keep(too_long(request.id, len(prompt), sampling, context=limit))
+            else:
+                row = Row(request.id, prompt, random.Random(request.seed))
+                by_preamble.setdefault(canonical(request.conversation.messages[:-1]), []).append(row)
+
+        clock = time.perf_counter()
+        for batch in self._batches(list(by_preamble.values()), sampling):
+            for row in decode(self.model, batch, sampling, stops=self.renderer.stops, processors=processors):
+                # Rows run together, so each is charged the time since the last one ended.
+                started, clock = clock, time.perf_counter()
+                keep(self._reply(row, seconds=clock - started))
+
+    def _batches(self, groups: list[list[Row]], sampling: Sampling) -> Iterator[list[Row]]:
+        """Rows with one preamble stay together, which lets a batch compute it once."""
+        scattered = [row for group in groups if len(group) < LEAST_GROUP for row in group]
+        for group in [*(group for group in groups if len(group) >= LEAST_GROUP), scattered]:
+            rows = sorted(group, key=lambda row: len(row.prompt), reverse=True)
+            while rows:
+                size = self._batch_size(rows, sampling)
+                yield rows[:size]
+                rows = rows[size:]
+
+    def _batch_size(self, rows: list[Row], sampling: Sampling) -> int:
+        """As many of the longest rows as memory allows, in batches of even size."""
+        config: Any = self.model.config.get_text_config()
+        heads = getattr(config, "num_key_value_heads", None) or config.num_attention_heads
+        width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
+        value_bytes = 4
+        if self.model.device.type == "cuda":
+            torch.cuda.empty_cache()
+            most, budget = GPU_ROWS, 0.6 * torch.cuda.mem_get_info()[0]
+            value_bytes = 4 if config._attn_implementation == ATTENTION else self.model.dtype.itemsize
+        else:
+            most = CPU_ROWS
+            budget = max(CPU_CACHE_BYTES, CPU_CACHE_BYTES_PER_PARAMETER * self.checkpoint.parameters)
+        cached = 2 * config.num_hidden_layers * heads * width * value_bytes
+        longest = len(rows[0].prompt)
+        own = longest - shared_length(self.model, [row.prompt for row in rows[:most]])
+        working = own * (64 * config.hidden_size + 12 * config.num_attention_heads * longest)
+        row_bytes = (own + sampling.max_tokens) * cached + working + 16 * config.vocab_size
+        batches = -(-len(rows) // max(1, min(most, int(budget // row_bytes))))
+        return -(-len(rows) // batches)
+
+    def _reply(self, row: Row, *, seconds: float) -> Reply:
+        text, tokens = self.renderer.decode(row.written), len(row.written) + row.stopped
+        return written(
+            row.id, text, stopped=row.stopped, read=len(row.prompt), tokens=tokens, seconds=seconds
+        )

@@ -1,0 +1,19 @@
+"""Finds engines by name."""
+
+from caltrop_core.engines.api.engine import ApiEngine
+from caltrop_core.engines.config import Model
+from caltrop_core.engines.engine import Engine
+from caltrop_core.engines.local.engine import LocalEngine
+from caltrop_core.engines.vllm.engine import VllmEngine
+from caltrop_core.plugins import find
+
+BUILTIN_ENGINES: dict[str, type[Engine]] = {"local": LocalEngine, "vllm": VllmEngine, "api": ApiEngine}
+
+
+def engine_named(name: str) -> type[Engine]:
+    return find("caltrop.engines", name, BUILTIN_ENGINES)
+
+
+def engine_for(model: Model) -> Engine:
+    """One that loads weights still lacks its checkpoint."""
+    return engine_named(model.engine)(model)
