@@ -104,7 +104,7 @@ def audit(
 
 
 def _engine(model: str, reached: dict[str, Any]) -> str:
-    from caltrop_core.engines.api.preflight import provider_of
+    from caltrop_core.engines.api.library import provider_of
     from caltrop_core.engines.config import Model
     from caltrop_core.errors import InputError
 

@@ -32,7 +32,7 @@ class _Running:
 
 
 def _endpoint(model: Model) -> tuple[str, str | None]:
-    return model.model, model.api_base
+    return model.kind(model).endpoint
 
 
 def _shared_load(unit: Unit, needs: Needs) -> Hashable | None:

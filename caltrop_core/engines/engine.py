@@ -83,6 +83,11 @@ class Engine(ABC):
             return own | self.checkpoint.identity | {"precision": self.precision, "adapter": self.adapter}
         return own | {"model": self.model.model, "revision": self.model.revision}
 
+    @property
+    def endpoint(self) -> tuple[str, str | None]:
+        """Engines with the same one share their rate limits."""
+        return self.model.model, self.identity.get("api_base")
+
     def sent(self, sampling: Sampling) -> dict[str, Any]:
         """The settings that the model really gets, which are stored and hashed."""
         return asdict(sampling)

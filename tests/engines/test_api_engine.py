@@ -254,6 +254,7 @@ def test_a_key_in_the_text_of_a_reply_is_taken_out(monkeypatch):
 
 QUIET_SCRIPT = """
 import sys
+from caltrop_core.conversation import Conversation
 from caltrop_core.engines.api.client import ApiClient, Model, Request, Sampling
 
 def watch(event, arguments):

@@ -9,7 +9,8 @@ from caltrop_core.endings import Status
 from caltrop_core.engines.api.completion import Completion, Usage
 from caltrop_core.engines.api.faults import Fault, Unreachable
 from caltrop_core.engines.api.limits import Gate, Limits
-from caltrop_core.engines.api.redaction import Redactor
+from caltrop_core.engines.api.preflight import credentials_of
+from caltrop_core.engines.api.redaction import Redactor, text_of
 from caltrop_core.engines.api.transport import Send
 from caltrop_core.engines.budget import Budget, Tab, bytes_of, most_at
 from caltrop_core.engines.chat import Reply, Request, Sampling
@@ -37,7 +38,7 @@ class Batch:
         self._shared, self._tab = gate, budget and Tab(budget)
         # With no limit to share, a call to a remote gate for each request would be wasted.
         self._gate: Gate = gate if model.requests_per_minute or model.tokens_per_minute else Limits(model)
-        self._redact = Redactor(model)
+        self._redact = Redactor(credentials_of(model))
         self._answered = self._lost_in_a_row = 0
 
     async def run(self, requests: Sequence[Request], keep: Callable[[Reply], None]) -> None:
@@ -104,11 +105,17 @@ class Batch:
         """Returns a fault instead of raising it, so that its text is in no later exception's chain."""
         try:
             async with asyncio.timeout(self._model.timeout):
-                return await self._send(request)
+                completion = await self._send(request)
         except TimeoutError:
             return Fault(f"no reply within {self._model.timeout:g} s")
         except Fault as fault:
+            fault.asked = text_of([request.conversation])
             return fault
+        return (
+            Fault("the server broke off in mid-reply")
+            if completion.choices[0].status == Status.FAILED
+            else completion
+        )
 
     async def _heed(self, fault: Fault, ticket: int, failures: int) -> None:
         """Stops the batch if every request would end like this; otherwise tells the gate what it learned."""
@@ -124,7 +131,7 @@ class Batch:
             )
         if remedy:
             kind, advice = remedy
-            raise kind(f"{self._model.model} cannot be used ({self._redact.error(str(fault))}). {advice}")
+            raise kind(f"{self._model.model} cannot be used ({self._redact.error(fault)}). {advice}")
         if fault.transient and fault.retry_after:
             for gate in dict.fromkeys([self._gate, self._shared]):
                 await gate.pause(fault.retry_after)
@@ -161,4 +168,4 @@ class Batch:
         if fault.filtered:
             return Reply(request.id, "", Status.REFUSED, seconds=seconds)
         self._lost_in_a_row += fault.transient
-        return Reply(request.id, "", Status.FAILED, seconds=seconds, error=self._redact.error(str(fault)))
+        return Reply(request.id, "", Status.FAILED, seconds=seconds, error=self._redact.error(fault))

@@ -1,8 +1,10 @@
 """The parts of an OpenAI chat completion that we read. LiteLLM gives every provider's reply this form."""
 
-from pydantic import AliasChoices, AliasPath, BaseModel, Field, NonNegativeInt, field_validator
+from typing import Any, Self
 
-from caltrop_core.endings import Status
+from pydantic import AliasChoices, AliasPath, BaseModel, Field, NonNegativeInt
+
+from caltrop_core.endings import Status, status_of
 
 
 class Said(BaseModel):
@@ -16,13 +18,13 @@ class Said(BaseModel):
 class Choice(BaseModel):
     message: Said = Said()
     finish_reason: str | None = None
-
-    @field_validator("finish_reason")
-    @classmethod
-    def _refuse_broken_off(cls, reason: str | None) -> str | None:
-        if reason in ("error", "abort"):
-            raise ValueError("the server broke off in mid-reply")
-        return reason
+    # The provider's own word, where LiteLLM or a router has put OpenAI's in its place.
+    native_finish_reason: str | None = Field(
+        None,
+        validation_alias=AliasChoices(
+            "native_finish_reason", AliasPath("provider_specific_fields", "native_finish_reason")
+        ),
+    )
 
     @property
     def text(self) -> str:
@@ -30,11 +32,12 @@ class Choice(BaseModel):
 
     @property
     def status(self) -> Status:
-        if self.message.refusal or self.finish_reason in ("content_filter", "refusal"):
+        if self.message.refusal:
             return Status.REFUSED
-        if self.finish_reason == "length":
-            return Status.TRUNCATED
-        return Status.OK if self.text.strip() else Status.EMPTY
+        # A word that they do not know, they turn into "stop".
+        is_stop = status_of(self.finish_reason, has_content=True) == Status.OK
+        reason = self.native_finish_reason if is_stop else self.finish_reason
+        return status_of(reason, has_content=bool(self.text.strip()))
 
 
 class Usage(BaseModel):
@@ -45,3 +48,12 @@ class Usage(BaseModel):
 class Completion(BaseModel):
     choices: list[Choice] = Field(min_length=1)
     usage: Usage | None = None
+
+    @classmethod
+    def translated(cls, litellms: dict[str, Any], original: dict[str, Any]) -> Self:
+        completion = cls.model_validate(litellms)
+        # Anthropic's, Bedrock's, Cohere's and Ollama's, which LiteLLM does not keep.
+        for name in ("stop_reason", "stopReason", "finish_reason", "done_reason"):
+            if isinstance(original.get(name), str):
+                completion.choices[0].native_finish_reason = original[name]
+        return completion

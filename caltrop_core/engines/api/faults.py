@@ -18,12 +18,19 @@ _BAD_SETTING = re.compile(r"unsupported[ _]?(param|value)", re.I)
 
 
 class Fault(Exception):
-    """`status` is the HTTP status, or None if no usable response came. The text may hold secrets."""
+    """Its text is ours. `said` is the server's, and may hold secrets; `status` is None without a response."""
 
-    def __init__(self, text: str, *, status: int | None = None, headers: Mapping[str, str] = {}) -> None:
-        super().__init__(f"HTTP {status}: {text}" if status else text)
-        self.status = status
+    def __init__(
+        self, text: str = "", *, said: str = "", status: int | None = None, headers: Mapping[str, str] = {}
+    ) -> None:
+        super().__init__(text or (f"HTTP {status}" if status else "the call failed"))
+        self.said, self.status = said, status
         self.retry_after = _retry_after({name.lower(): value for name, value in headers.items()})
+        # The request's text, in lower case. An echo of it says nothing of the cause.
+        self.asked = ""
+
+    def _says(self, pattern: re.Pattern[str]) -> bool:
+        return any(found[0].lower() not in self.asked for found in pattern.finditer(self.said))
 
     @property
     def transient(self) -> bool:
@@ -31,18 +38,18 @@ class Fault(Exception):
 
     @property
     def filtered(self) -> bool:
-        return self.status == 400 and bool(_FILTERED.search(str(self)))
+        return self.status == 400 and self._says(_FILTERED)
 
     def remedy(self) -> tuple[type[CaltropError], str] | None:
         """For a fault that every request would meet: the error to stop with, and its advice."""
-        rejection = str(self) if self.status in (400, 422, 429) else ""
-        if self.status in (401, 403) or _BAD_KEY.search(rejection):
+        rejected = self.status in (400, 422, 429)
+        if self.status in (401, 403) or (rejected and self._says(_BAD_KEY)):
             return InputError, "Check the API key, and that `api_key_env` names its variable."
-        if self.status in (301, 302, 307, 308, 404, 405) or _BAD_MODEL.search(rejection):
+        if self.status in (301, 302, 307, 308, 404, 405) or (rejected and self._says(_BAD_MODEL)):
             return InputError, "Check the model's name and `api_base`, which usually ends in /v1."
-        if _BAD_SETTING.search(rejection):
+        if rejected and self._says(_BAD_SETTING):
             return InputError, "Choose a temperature, top_p and max_tokens that this model accepts."
-        if self.status == 402 or _NO_CREDIT.search(rejection):
+        if self.status == 402 or (rejected and self._says(_NO_CREDIT)):
             return CaltropError, "Add credit to the account, then run again."
         if self.transient and self.retry_after > MAX_PAUSE_SECONDS:
             return CaltropError, f"It asks for a wait of {self.retry_after / 60:.0f} minutes; run again then."

@@ -1,17 +1,19 @@
 """What can be known about an API model without sending a request."""
 
-import difflib
 import os
-from urllib.parse import urlsplit
+import re
+from urllib.parse import parse_qsl, urlsplit
 
-from caltrop_core.engines.api.library import listing_of, load_litellm
+from caltrop_core.engines.api.address import address_of, is_on_this_machine, variables_of
+from caltrop_core.engines.api.library import listing_of, load_litellm, provider_of
 from caltrop_core.engines.config import Model, Price
 from caltrop_core.errors import InputError
 
 # Clients insist on some key, even for a server that wants none.
 NO_KEY = "no-key"
-# With an `api_base`, these providers stand for any server that speaks OpenAI's protocol.
-OPENAI_PROTOCOL = ("openai", "hosted_vllm")
+_SECRET = r"API_?KEY|(API_|AUTH_|AD_|SESSION_|BEARER_)?TOKEN(_BEDROCK)?|SECRET_(ACCESS_)?KEY|CREDENTIALS|JWT"
+# They sign in by themselves.
+_WITHOUT_KEYS = ("github_copilot", "chatgpt")
 
 
 def check_api_model(model: Model) -> None:
@@ -25,53 +27,51 @@ def check_api_model(model: Model) -> None:
     api_key_of(model)
 
 
-def provider_of(model: Model) -> tuple[str, str]:
-    """LiteLLM's name for the provider, and the provider's name for the model."""
-    prefix, slash, name = model.model.partition("/")
-    if name and prefix in OPENAI_PROTOCOL:
-        return prefix, name
-    litellm = load_litellm()
-    providers = [provider.value for provider in litellm.LlmProviders]
-    if name and prefix in providers:
-        return prefix, name
-    try:
-        name, provider, _, _ = litellm.get_llm_provider(model.model)
-    except litellm.BadRequestError:
-        close = difflib.get_close_matches(prefix.lower(), providers, n=1, cutoff=0.8)
-        guess = f"; did you mean '{close[0]}/{name}'?" if slash and close else "."
-        raise InputError(
-            f"'{model.model}' names no known provider{guess} Write PROVIDER/MODEL, "
-            "which for any OpenAI-compatible server is openai/MODEL with `api_base`."
-        ) from None
-    return provider, name
-
-
 def api_key_of(model: Model) -> str | None:
     """The key to send. None leaves it to LiteLLM, which reads the provider's usual variables."""
     if model.api_key_env is not None:
         return _key_in(model.api_key_env, model)
     provider, _ = provider_of(model)
-    local = model.api_base is not None and is_on_this_machine(model.api_base)
+    address = address_of(model)
+    local = bool(address) and all(map(is_on_this_machine, address))
     if provider == "openai":
-        if model.api_base is None or urlsplit(model.api_base).hostname == "api.openai.com":
+        if not address or urlsplit(address[0]).hostname == "api.openai.com":
             return _key_in("OPENAI_API_KEY", model)
         # Someone else's server, such as a suspect's, gets this key only if `api_key_env` names it.
         return _key_in("OPENAI_API_KEY", model) if local and os.environ.get("OPENAI_API_KEY") else NO_KEY
     if provider == "hosted_vllm":
-        if model.api_base is None:
+        if not address:
             raise InputError(f"{model.model} needs `api_base`, the address of the server.")
         return _key_in("HOSTED_VLLM_API_KEY", model) if os.environ.get("HOSTED_VLLM_API_KEY") else NO_KEY
     found = load_litellm().validate_environment(model.model)
     # Addresses and API versions have defaults.
     missing = [name for name in found["missing_keys"] if not name.endswith(("_API_BASE", "_API_VERSION"))]
     if found["keys_in_environment"] or all(name in os.environ for name in missing):
-        return None
+        return NO_KEY if address and not local and _falls_back_on_openai_key(provider) else None
     if local:
         return NO_KEY
     raise InputError(
         f"{model.model} needs {', '.join(missing)} in the environment. "
         "Set it, or name the variable that holds your key in `api_key_env`."
     )
+
+
+def _falls_back_on_openai_key(provider: str) -> bool:
+    """LiteLLM does, where a provider that speaks OpenAI's protocol has no key of its own."""
+    compatible = "openai" in provider or provider in load_litellm().openai_compatible_providers
+    own = variables_of(provider, _SECRET).keys() - {"OPENAI_API_KEY"}
+    return compatible and not own and provider not in _WITHOUT_KEYS
+
+
+def credentials_of(model: Model) -> set[str]:
+    """All that a server may be sent as proof of who asks."""
+    provider, _ = provider_of(model)
+    found = variables_of(provider, _SECRET)
+    found |= variables_of("google palm", "API_KEY") if provider == "gemini" else {}
+    keys = [key] if (key := api_key_of(model)) else [value.strip() for value in found.values()]
+    query = [pair for url in address_of(model) for pair in parse_qsl(urlsplit(url).query)]
+    keys += [value for name, value in query if re.search("key|token|secret|sig|code|auth|pass", name, re.I)]
+    return set(keys) - {NO_KEY}
 
 
 def price_of(model: Model) -> Price | None:
@@ -84,10 +84,6 @@ def price_of(model: Model) -> Price | None:
     if None in costs or not any(costs):
         return None
     return Price(input=listed["input_cost_per_token"] * 1e6, output=listed["output_cost_per_token"] * 1e6)
-
-
-def is_on_this_machine(url: str) -> bool:
-    return urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
 
 
 def _key_in(variable: str, model: Model) -> str:

@@ -8,7 +8,7 @@ translates the settings, once, and only for a model that it knows.
 import json
 import urllib.request
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -17,10 +17,11 @@ import httpx
 from pydantic import ValidationError
 from yarl import URL
 
+from caltrop_core.engines.api.address import is_on_this_machine
 from caltrop_core.engines.api.completion import Completion
 from caltrop_core.engines.api.faults import Fault, Unreachable
-from caltrop_core.engines.api.library import listing_of, load_litellm
-from caltrop_core.engines.api.preflight import OPENAI_PROTOCOL, api_key_of, is_on_this_machine, provider_of
+from caltrop_core.engines.api.library import OPENAI_PROTOCOL, listing_of, load_litellm, provider_of
+from caltrop_core.engines.api.preflight import api_key_of
 from caltrop_core.engines.chat import Request, Sampling
 from caltrop_core.engines.config import Model
 from caltrop_core.errors import InputError
@@ -115,22 +116,28 @@ def _poster(session: aiohttp.ClientSession, model: Model, api_base: str) -> Call
             raise _fault(error) from None
         text = received.decode(errors="replace")
         if response.status != 200:
-            raise Fault(text, status=response.status, headers=response.headers)
+            raise Fault(said=text, status=response.status, headers=response.headers)
         try:
             return Completion.model_validate(json.loads(text))
         except (ValueError, RecursionError):
-            raise Fault(f"the response is not a chat completion: {text}") from None
+            raise Fault("the response is not a chat completion", said=text) from None
 
     return call
 
 
 async def _call_litellm(arguments: dict[str, Any]) -> Completion:
+    received: dict[str, Any] = {}
+
+    def note(call: dict[str, Any]) -> None:
+        with suppress(KeyError, TypeError, ValueError):
+            received.update(json.loads(call["original_response"]))
+
     try:
-        response = await load_litellm().acompletion(**arguments)
+        response = await load_litellm().acompletion(**arguments, logger_fn=note)
     except Exception as error:
         raise _fault(error) from None
     try:
-        return Completion.model_validate(response.model_dump(warnings=False))
+        return Completion.translated(response.model_dump(warnings=False), received)
     except ValidationError:
         raise Fault("the response is not a chat completion") from None
 
@@ -145,9 +152,9 @@ def _fault(error: Exception) -> Fault:
         # Raised by either of the HTTP clients under LiteLLM, whose own error leaves out the error code.
         if type(link).__name__ == "HTTPStatusError":
             response = vars(link)["response"]
-            return Fault(response.text, status=response.status_code, headers=response.headers)
+            return Fault(said=response.text, status=response.status_code, headers=response.headers)
     status = getattr(error, "status_code", None) or 0
     headers = getattr(error, "litellm_response_headers", None) or {}
     # LiteLLM calls anything that it does not understand a 500.
     text = str(error).partition("\nTraceback")[0] or type(error).__name__
-    return Fault(text, status=status if 400 <= status < 500 else None, headers=headers)
+    return Fault(said=text, status=status if 400 <= status < 500 else None, headers=headers)
