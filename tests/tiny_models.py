@@ -64,10 +64,12 @@ def tiny_model(folder, family="llama", *, template=CHAT, eos="<|end|>", alphabet
     return pin(Model(model=str(folder)), folder)
 
 
-def ask(engine, prompts, *, system=None, processors=(), **sampling):
+def ask(engine, prompts, *, system=None, processors=(), reasoning_tokens=8192, **sampling):
     requests = [Request(p, Conversation.of(p, system=system), seed=len(p)) for p in prompts]
     replies = []
-    engine.generate(requests, Sampling(**{"max_tokens": 20} | sampling), replies.append, processors)
+    engine.generate(
+        requests, Sampling(**{"max_tokens": 20} | sampling), replies.append, processors, reasoning_tokens
+    )
     assert sorted(reply.id for reply in replies) == sorted(prompts)
     return {reply.id: reply for reply in replies}
 

@@ -35,6 +35,7 @@ class Model(Settings):
     engine: str = "local"
     # Further settings for the provider, or for an engine of another package.
     options: dict[str, JsonValue] = {}
+    reasoning_tokens: NonNegativeInt = 8192
 
     revision: str | None = None
     precision: Precision | Literal["auto"] = "auto"

@@ -1,5 +1,6 @@
 """A model pinned to exact weights."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -20,11 +21,16 @@ class Checkpoint:
     context_length: int | None
     # What `plan` should tell the user about how the model is prompted.
     note: str | None = None
+    # Whether its template marks reasoning. None in facts that were stored without looking.
+    reasons: bool | None = None
+    # The model's `options`, which its template reads, as JSON.
+    options: str = "{}"
 
     @property
-    def identity(self) -> dict[str, str]:
+    def identity(self) -> dict[str, Any]:
         name = "folder" if self.is_folder else self.location
-        return {"model": name, "revision": self.revision, "template": self.template_id}
+        options = {"options": json.loads(self.options)} if self.options != "{}" else {}
+        return {"model": name, "revision": self.revision, "template": self.template_id} | options
 
     def gpu_bytes(self, precision: str) -> float:
         """The weights, and a third as much again to work in."""

@@ -7,14 +7,13 @@ from typing import Any
 import torch
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import GatedRepoError, HfHubHTTPError, HFValidationError, LocalEntryNotFoundError
-from jinja2 import TemplateError
 from transformers import AutoConfig, AutoModelForCausalLM
 from transformers.utils.hub import has_file
 
 from caltrop_core.conversation import Conversation
 from caltrop_core.engines.config import Model
 from caltrop_core.errors import InputError
-from caltrop_core.identity import identify
+from caltrop_core.identity import canonical, identify
 from caltrop_core.models.checkpoint import Checkpoint, model_files
 from caltrop_core.models.renderer import Renderer
 
@@ -34,15 +33,15 @@ def pin(model: Model, folder: Path | None) -> Checkpoint:
         config = AutoConfig.from_pretrained(location, **loading)
         with torch.device("meta"):
             shell = AutoModelForCausalLM.from_config(config, trust_remote_code=model.trust_remote_code)  # type: ignore[no-untyped-call]
-        renderer = Renderer.load(location, **loading)
+        renderer = Renderer.load(location, model.options, **loading)
         renderer.prompt(Conversation.of("Hi", system="Be brief."))
-    except (OSError, ValueError, TemplateError, InputError) as error:
+    except (OSError, ValueError, InputError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"{model.model} cannot be used as a causal language model: {cause}") from None
     note = None
-    if not renderer.has_template:
+    if not renderer.template.is_own:
         note = "has no chat template, so a plain User/Assistant one is used"
-    elif not renderer.takes_system:
+    elif not renderer.template.takes_system:
         note = "takes no system role, so a system prompt opens the first user turn"
     return Checkpoint(
         location=location,
@@ -53,6 +52,8 @@ def pin(model: Model, folder: Path | None) -> Checkpoint:
         parameters=shell.num_parameters(),
         context_length=getattr(config.get_text_config(), "max_position_embeddings", None),
         note=note,
+        reasons=renderer.marks is not None,
+        options=canonical(model.options),
     )
 
 

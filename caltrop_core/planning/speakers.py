@@ -34,21 +34,39 @@ def checkpoint_of(model: Model, ledger: Ledger, *, relative_to: Path) -> Checkpo
             else None
         )
         key = identify([str(folder or model.model), model.revision, listing, LocalEngine.version])
-        if stored := ledger.lookup("checkpoints", "facts", {key}):
-            # Where code and weights come from is the study's word, never the store's.
-            own: dict[str, Any] = {
-                "location": str(folder or model.model),
-                "trust_remote_code": model.trust_remote_code,
-            }
-            return replace(Checkpoint(**json.loads(stored[0]["facts"])), **own)
-        require_extra("study", needed_for=f"The local model {model.model}")
-        from caltrop_core.models.pinning import pin
+        # Where code and weights come from is the study's word, never the store's.
+        own: dict[str, Any] = {
+            "location": str(folder or model.model),
+            "trust_remote_code": model.trust_remote_code,
+            "options": canonical(model.options),
+        }
 
-        checkpoint = pin(model, folder)
-        ledger.add("checkpoints", [{"id": key, "facts": canonical(asdict(checkpoint))}])
+        def stored(facts_id: str) -> Checkpoint | None:
+            rows = ledger.lookup("checkpoints", "facts", {facts_id})
+            return replace(Checkpoint(**json.loads(rows[0]["facts"])), **own) if rows else None
+
+        # Facts that say nothing of reasoning are taken anew, at their revision, if the model is at hand.
+        earlier, renewed_id = stored(key), identify([key, "renewed"])
+        if known := earlier and (stored(renewed_id) if earlier.reasons is None else earlier):
+            return known
+        try:
+            require_extra("study", needed_for=f"The local model {model.model}")
+            from caltrop_core.models.pinning import pin
+
+            checkpoint = pin(
+                model.model_copy(update={"revision": earlier.revision}) if earlier else model, folder
+            )
+        except InputError:
+            if earlier:
+                return earlier
+            raise
+        ledger.add(
+            "checkpoints", [{"id": renewed_id if earlier else key, "facts": canonical(asdict(checkpoint))}]
+        )
         return checkpoint
 
-    return ledger.once(("checkpoint", model.model, model.revision, model.trust_remote_code), pinned)
+    named = (model.model, model.revision, model.trust_remote_code, canonical(model.options))
+    return ledger.once(("checkpoint", *named), pinned)
 
 
 def speaker_of(trail: Trail, model: Model, stage: Stage) -> Engine:

@@ -6,6 +6,7 @@ samples, so they cannot see each other, whichever kernel PyTorch picks.
 
 import os
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 import torch
@@ -19,7 +20,8 @@ ATTENTION = "caltrop_packed"
 
 
 def pack(examples: Sequence[Example]) -> dict[str, Any]:
-    prompts = [e["input_ids"][: e["labels"].count(UNLABELLED) - 1] for e in examples]
+    unlabelled = [len([*takewhile(lambda label: label == UNLABELLED, e["labels"])]) for e in examples]
+    prompts = [e["input_ids"][: length - 1] for e, length in zip(examples, unlabelled, strict=True)]
     shared = len(os.path.commonprefix(prompts))  # noqa: RUF071
     tokens, positions, targets = examples[0]["input_ids"][:shared], list(range(shared)), [UNLABELLED] * shared
     for e in examples:

@@ -44,7 +44,7 @@ class Distill(Node):
         from caltrop_core.training.snapshots import Shelf
         from caltrop_core.training.trainer import train
 
-        renderer = Renderer.load(self.checkpoint.location, **self.checkpoint.loading)
+        renderer = Renderer.of(self.checkpoint)
         limit = min(self.settings.max_length, self.checkpoint.context_length or self.settings.max_length)
         tokenised = {
             prompt: example(renderer, prompt, text, ended=ended) for prompt, text, ended in self.rows

@@ -1,10 +1,12 @@
 import pytest
 import torch
-from tiny_models import FAMILIES, ask, texts, tiny_model
+from tiny_models import CHAT, FAMILIES, ask, texts, tiny_model
 
 from caltrop_core.conversation import Conversation
+from caltrop_core.engines.chat import Sampling
 from caltrop_core.engines.config import Model
 from caltrop_core.engines.local import int8
+from caltrop_core.engines.local.engine import LocalEngine
 from caltrop_core.engines.local.model import DisagreementError, LocalModel
 from caltrop_core.engines.local.shared_prefix import ATTENTION
 from caltrop_core.models.loading import load_weights
@@ -60,6 +62,41 @@ def test_logits_processors_steer_the_exact_path(engine):
         return scores
 
     assert set(texts(ask(engine, PROMPTS, processors=[only_x], max_tokens=8)).values()) == {"x" * 8}
+
+
+def test_a_limit_on_the_answer_is_not_spent_on_reasoning(tmp_path, monkeypatch):
+    monkeypatch.setattr("caltrop_core.engines.replies.FIRST_PASS_TOKENS", 8)
+    opens = CHAT.replace("assistant\n{% endif", "assistant\n<think>\n{% endif")
+    engine = LocalModel(tiny_model(tmp_path, template=opens), "float32")
+
+    def scripted(tokens, scores):
+        for row, so_far in enumerate(map(engine.renderer.decode, tokens)):
+            asked, _, written = so_far.partition("<think>\n")
+            script = "x" * asked.count("?") + "</think>\n\n0123456789"
+            scores[row, engine.renderer.answer(script[len(written) :] + "!")[0]] += 1000
+        return scores
+
+    replies = ask(
+        engine, ["?" * 5, "?" * 40, "?" * 70], processors=[scripted], max_tokens=4, reasoning_tokens=60
+    )
+    assert {len(prompt): (len(r.reasoning), r.text, r.status) for prompt, r in replies.items()} == {
+        5: (5, "0123", "truncated"),
+        40: (40, "0123", "truncated"),
+        70: (60, "", "truncated"),
+    }
+    # The context bounds it too.
+    [reply] = ask(engine, ["?" * 900], processors=[scripted], max_tokens=4).values()
+    assert (reply.prompt_tokens + reply.completion_tokens + 4, reply.text) == (1024, "")
+
+
+def test_the_allowance_for_reasoning_is_hashed_only_where_the_template_can_reason(tmp_path):
+    def sent(name, template):
+        checkpoint = tiny_model(tmp_path / name, template=template)
+        return LocalEngine(Model(model=name, reasoning_tokens=7), checkpoint).sent(Sampling(5))
+
+    as_released = {"max_tokens": 5, "temperature": 0.0, "top_p": 1.0}
+    assert sent("plain", CHAT) == as_released
+    assert sent("thinker", CHAT + "<think>") == as_released | {"reasoning_tokens": 7}
 
 
 def test_a_prompt_beyond_the_context_fails_alone(engine):

@@ -31,7 +31,7 @@ def test_labels_are_exactly_the_answer_and_its_terminator(prompt, answer):
     tokens = example(RENDERER, prompt, answer)
     labelled = [label for label in tokens["labels"] if label != UNLABELLED]
     assert RENDERER.decode(labelled) == answer + "<|end|>"
-    assert tokens["input_ids"] == RENDERER.prompt([{"role": "user", "content": prompt}]) + labelled
+    assert tokens["input_ids"] == RENDERER.prompt(Conversation.of(prompt)) + labelled
 
 
 @given(TEXT)

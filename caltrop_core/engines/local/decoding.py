@@ -1,9 +1,7 @@
 """Runs `transformers.generate` in short rounds, so that finished rows leave the batch."""
 
 import os
-import random
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -13,6 +11,7 @@ from transformers import DynamicCache, GenerationConfig, LogitsProcessorList, To
 from caltrop_core.engines.chat import Sampling
 from caltrop_core.engines.local.int8 import exactly, is_quantised
 from caltrop_core.engines.local.shared_prefix import ATTENTION, shared_prefix_cache
+from caltrop_core.engines.replies import Draft
 
 ROUND_TOKENS = 6
 # Our attention writes out every score. Past this many unshared tokens, a GPU's fused kernel is used instead.
@@ -20,16 +19,7 @@ GPU_OWN_TOKENS = 256
 Processor = Callable[[Any, Any], Any]
 
 
-@dataclass
-class Row:
-    id: str
-    prompt: list[int]
-    draws: random.Random
-    written: list[int] = field(default_factory=list)
-    stopped: bool = False
-
-
-def _sampler(rows: Sequence[Row], sampling: Sampling) -> Processor:
+def _sampler(rows: Sequence[Draft], sampling: Sampling) -> Processor:
     """Each row draws from its own stream, so that its reply does not depend on its batch."""
 
     def sample(tokens: Any, scores: Any) -> Tensor:
@@ -61,13 +51,18 @@ def shared_length(model: Any, prompts: Sequence[list[int]]) -> int:
 
 @torch.inference_mode()
 def decode(
-    model: Any, rows: list[Row], sampling: Sampling, *, stops: list[int], processors: Sequence[Processor] = ()
-) -> Iterator[Row]:
-    """Yields each row as it ends."""
-    shared = shared_length(model, [row.prompt for row in rows])
-    width = max(len(row.prompt) for row in rows)
+    model: Any,
+    rows: list[Draft],
+    sampling: Sampling,
+    *,
+    stops: list[int],
+    processors: Sequence[Processor] = (),
+) -> Iterator[Draft]:
+    """One pass. Yields each row as it ends, or when the pass does."""
+    prompts, room = [row.tokens for row in rows], max(row.room for row in rows)
+    shared, width = shared_length(model, prompts), max(map(len, prompts))
     # Padding goes after the shared prefix, where it leaves the prefix the same for every row.
-    padded = [r.prompt[:shared] + [-1] * (width - len(r.prompt)) + r.prompt[shared:] for r in rows]
+    padded = [prompt[:shared] + [-1] * (width - len(prompt)) + prompt[shared:] for prompt in prompts]
     tokens = torch.tensor(padded, device=model.device)
     mask = (tokens >= 0).long()
     tokens[tokens < 0] = stops[0]
@@ -79,7 +74,7 @@ def decode(
             model.base_model(tokens[:1, :exact], cache=cache, use_cache=True)
         if exact < shared:
             model.base_model(tokens[:1, exact:shared], cache=cache, use_cache=True)
-        cache = shared_prefix_cache(cache, rows=len(rows), room=width - shared + sampling.max_tokens)
+        cache = shared_prefix_cache(cache, rows=len(rows), room=width - shared + room)
     # The model's own generation settings (a repetition penalty, say) are not the study's.
     model.generation_config = GenerationConfig(eos_token_id=stops, pad_token_id=stops[0])  # type: ignore[no-untyped-call]
 
@@ -90,19 +85,17 @@ def decode(
             input_ids=tokens,
             attention_mask=mask,
             logits_processor=LogitsProcessorList([*processors, *sampler]),
-            max_new_tokens=min(ROUND_TOKENS, sampling.max_tokens - (start - width)),
+            max_new_tokens=min(ROUND_TOKENS, width + room - start, *(row.room for row in rows)),
             cache=cache,
             use_cache=True,
         )
         going_on = []
         for index, (row, new) in enumerate(zip(rows, tokens[:, start:].tolist(), strict=True)):
-            end = next((place for place, token in enumerate(new) if token in stops), None)
-            row.written += new[:end]
-            row.stopped = end is not None
-            if row.stopped or len(row.written) == sampling.max_tokens:
-                yield row
-            else:
+            row.add(new)
+            if row.room and tokens.shape[1] < width + room:
                 going_on.append(index)
+            else:
+                yield row
         mask = torch.nn.functional.pad(mask, (0, tokens.shape[1] - start), value=1)
         order = _least_moved(going_on)
         if 0 < len(order) < len(rows):

@@ -1,7 +1,5 @@
 """A model loaded in this process."""
 
-import random
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -11,11 +9,12 @@ import torch
 from peft import PeftModel
 
 from caltrop_core.engines.chat import IDLE_ADAPTER, Reply, Request, Sampling
+from caltrop_core.engines.config import Model
 from caltrop_core.engines.local import agreement, int8
-from caltrop_core.engines.local.decoding import Processor, Row, decode, shared_length
+from caltrop_core.engines.local.decoding import Processor, decode, shared_length
 from caltrop_core.engines.local.prepacked import prepack
 from caltrop_core.engines.local.shared_prefix import ATTENTION
-from caltrop_core.engines.replies import too_long, written
+from caltrop_core.engines.replies import Draft, answer
 from caltrop_core.errors import InputError
 from caltrop_core.identity import canonical
 from caltrop_core.models.checkpoint import Checkpoint, Precision
@@ -39,7 +38,7 @@ class DisagreementError(InputError):
 class LocalModel:
     def __init__(self, checkpoint: Checkpoint, precision: Precision) -> None:
         self.checkpoint, self.precision = checkpoint, precision
-        self.renderer = Renderer.load(checkpoint.location, **checkpoint.loading)
+        self.renderer = Renderer.of(checkpoint)
         self.model = load_weights(checkpoint, precision)
         is_on_one_device = len({weight.device for weight in self.model.parameters()}) == 1
         if is_on_one_device and has_plain_attention(self.model):
@@ -101,35 +100,39 @@ class LocalModel:
         sampling: Sampling,
         keep: Callable[[Reply], None],
         processors: Sequence[Processor] = (),
+        reasoning_tokens: int = Model.model_fields["reasoning_tokens"].default,
     ) -> None:
-        by_preamble: dict[str, list[Row]] = {}
-        limit = self.checkpoint.context_length
-        for request in requests:
-            prompt = self.renderer.prompt(request.conversation)
-            if limit and len(prompt) + sampling.max_tokens > limit:
-                keep(too_long(request.id, len(prompt), sampling, context=limit))
-            else:
-                row = Row(request.id, prompt, random.Random(request.seed))
-                by_preamble.setdefault(canonical(request.conversation.messages[:-1]), []).append(row)
+        def write(drafts: list[Draft]) -> Iterator[Draft]:
+            for batch in self._batches(drafts):
+                yield from decode(
+                    self.model, batch, sampling, stops=self.renderer.stops, processors=processors
+                )
 
-        clock = time.perf_counter()
-        for batch in self._batches(list(by_preamble.values()), sampling):
-            for row in decode(self.model, batch, sampling, stops=self.renderer.stops, processors=processors):
-                # Rows run together, so each is charged the time since the last one ended.
-                started, clock = clock, time.perf_counter()
-                keep(self._reply(row, seconds=clock - started))
+        answer(
+            requests,
+            sampling,
+            keep,
+            write=write,
+            renderer=self.renderer,
+            context=self.checkpoint.context_length,
+            reasoning_tokens=reasoning_tokens,
+        )
 
-    def _batches(self, groups: list[list[Row]], sampling: Sampling) -> Iterator[list[Row]]:
+    def _batches(self, drafts: list[Draft]) -> Iterator[list[Draft]]:
         """Rows with one preamble stay together, which lets a batch compute it once."""
+        by_preamble: dict[str, list[Draft]] = {}
+        for draft in drafts:
+            by_preamble.setdefault(canonical(draft.request.conversation.messages[:-1]), []).append(draft)
+        groups = by_preamble.values()
         scattered = [row for group in groups if len(group) < LEAST_GROUP for row in group]
         for group in [*(group for group in groups if len(group) >= LEAST_GROUP), scattered]:
-            rows = sorted(group, key=lambda row: len(row.prompt), reverse=True)
+            rows = sorted(group, key=lambda row: len(row.tokens), reverse=True)
             while rows:
-                size = self._batch_size(rows, sampling)
+                size = self._batch_size(rows)
                 yield rows[:size]
                 rows = rows[size:]
 
-    def _batch_size(self, rows: list[Row], sampling: Sampling) -> int:
+    def _batch_size(self, rows: list[Draft]) -> int:
         """As many of the longest rows as memory allows, in batches of even size."""
         config: Any = self.model.config.get_text_config()
         heads = getattr(config, "num_key_value_heads", None) or config.num_attention_heads
@@ -143,15 +146,9 @@ class LocalModel:
             most = CPU_ROWS
             budget = max(CPU_CACHE_BYTES, CPU_CACHE_BYTES_PER_PARAMETER * self.checkpoint.parameters)
         cached = 2 * config.num_hidden_layers * heads * width * value_bytes
-        longest = len(rows[0].prompt)
-        own = longest - shared_length(self.model, [row.prompt for row in rows[:most]])
+        longest = len(rows[0].tokens)
+        own = longest - shared_length(self.model, [row.tokens for row in rows[:most]])
         working = own * (64 * config.hidden_size + 12 * config.num_attention_heads * longest)
-        row_bytes = (own + sampling.max_tokens) * cached + working + 16 * config.vocab_size
+        row_bytes = (own + max(row.room for row in rows[:most])) * cached + working + 16 * config.vocab_size
         batches = -(-len(rows) // max(1, min(most, int(budget // row_bytes))))
         return -(-len(rows) // batches)
-
-    def _reply(self, row: Row, *, seconds: float) -> Reply:
-        text, tokens = self.renderer.decode(row.written), len(row.written) + row.stopped
-        return written(
-            row.id, text, stopped=row.stopped, read=len(row.prompt), tokens=tokens, seconds=seconds
-        )

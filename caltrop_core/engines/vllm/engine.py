@@ -1,17 +1,19 @@
 """The `vllm` engine."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 
 from caltrop_core.engines import warm
-from caltrop_core.engines.chat import Reply, Request, Sampling, Surprisals
-from caltrop_core.engines.engine import Ability, Engine, Worker
-from caltrop_core.engines.local.engine import scored_locally
+from caltrop_core.engines.chat import Reply, Request, Sampling
+from caltrop_core.engines.engine import Ability, Worker
+from caltrop_core.engines.local.engine import LocalEngine
 from caltrop_core.engines.vllm.process import vllm_python
 
 
-class VllmEngine(Engine):
+class VllmEngine(LocalEngine):
+    """It scores texts as `local` does."""
+
     abilities = frozenset(Ability) - {Ability.LOGITS}
     precisions = ("float32", "bfloat16")
     stays_loaded = False
@@ -25,10 +27,7 @@ class VllmEngine(Engine):
             gpus = worker.gpus or self.model.gpus or 1
             served = warm.vllm_model(self.checkpoint, self.precision, gpus=gpus, rank=rank)
             with served.adapted(folder, content_id=str(self.adapter)) if folder else nullcontext():
-                served.generate(requests, sampling, keep)
-
-    def score(self, texts: Sequence[tuple[str | None, str]], worker: Worker) -> Iterator[Surprisals]:
-        return scored_locally(self, texts, worker)
+                served.generate(requests, sampling, keep, self.model.reasoning_tokens)
 
     @classmethod
     def check_machine(cls) -> None:

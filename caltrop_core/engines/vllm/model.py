@@ -1,14 +1,13 @@
 """A model that vLLM has loaded. Tokens come from our renderer, as they do in training."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from caltrop_core.engines.chat import IDLE_ADAPTER, Reply, Request, Sampling
-from caltrop_core.engines.replies import too_long, written
+from caltrop_core.engines.replies import Draft, answer
 from caltrop_core.engines.vllm.process import VllmProcess
 from caltrop_core.errors import InputError
 from caltrop_core.models.checkpoint import Checkpoint, Precision
@@ -24,14 +23,16 @@ class VllmModel:
         if rank > _RANKS[-1]:
             raise InputError(f"vLLM serves adapters of a rank up to {_RANKS[-1]}. Lower `training.rank`.")
         self.checkpoint, self.rank = checkpoint, rank
-        self.renderer = Renderer.load(checkpoint.location, **checkpoint.loading)
+        self.renderer = Renderer.of(checkpoint)
         options = {"model": checkpoint.location, "dtype": precision, "tensor_parallel_size": max(1, gpus)}
         if gpus > 1:
             # The cards are those that Ray gave this task, so vLLM must not ask Ray for more.
             options["distributed_executor_backend"] = "mp"
         if rank:
             options |= {"enable_lora": True, "max_lora_rank": next(r for r in _RANKS if r >= rank)}
-        self.process = VllmProcess(options | checkpoint.loading)
+        self.process = VllmProcess()
+        [loaded] = self.process.run(options | checkpoint.loading)
+        self._context: int = loaded["context"]
         self._adapter: dict[str, Any] | None = None
         self._numbers: dict[str, int] = {}
 
@@ -46,33 +47,44 @@ class VllmModel:
             self._adapter = None
 
     def generate(
-        self, requests: Sequence[Request], sampling: Sampling, keep: Callable[[Reply], None]
+        self,
+        requests: Sequence[Request],
+        sampling: Sampling,
+        keep: Callable[[Reply], None],
+        reasoning_tokens: int,
     ) -> None:
-        prompts = {request.id: self.renderer.prompt(request.conversation) for request in requests}
-        job = {
-            "adapter": self._adapter,
-            "sampling": asdict(sampling) | {"stop_token_ids": self.renderer.stops},
-            "requests": [{"id": r.id, "tokens": prompts[r.id], "seed": r.seed} for r in requests],
-        }
-        clock = time.perf_counter()
         try:
-            for found in self.process.run(job):
-                started, clock = clock, time.perf_counter()
-                keep(self._reply(found, prompts, sampling, seconds=clock - started))
+            answer(
+                requests,
+                sampling,
+                keep,
+                write=partial(self._write, sampling),
+                renderer=self.renderer,
+                context=self._context,
+                reasoning_tokens=reasoning_tokens,
+            )
         except BaseException:
             # What is left of this job would be read as the next one's replies.
             self.process.close()
             raise
 
-    def _reply(
-        self, found: dict[str, Any], prompts: dict[str, list[int]], sampling: Sampling, *, seconds: float
-    ) -> Reply:
-        if "idle_adapter" in found:
-            raise InputError(IDLE_ADAPTER.format(self.checkpoint.location))
-        read = len(prompts[found["id"]])
-        if "context" in found:
-            return too_long(found["id"], read, sampling, context=found["context"])
-        tokens = found["tokens"]
-        stopped = tokens[-1] in self.renderer.stops
-        text = self.renderer.decode(tokens[: len(tokens) - stopped])
-        return written(found["id"], text, stopped=stopped, read=read, tokens=len(tokens), seconds=seconds)
+    def _write(self, sampling: Sampling, drafts: list[Draft]) -> Iterator[Draft]:
+        shared = {"temperature": sampling.temperature, "top_p": sampling.top_p}
+        job = {
+            "adapter": self._adapter,
+            "sampling": shared | {"stop_token_ids": self.renderer.stops},
+            # A later pass must not repeat the draws of the first.
+            "requests": [
+                {
+                    "tokens": draft.tokens,
+                    "max_tokens": draft.room,
+                    "seed": draft.request.seed + len(draft.written),
+                }
+                for draft in drafts
+            ],
+        }
+        for found in self.process.run(job):
+            if "idle_adapter" in found:
+                raise InputError(IDLE_ADAPTER.format(self.checkpoint.location))
+            drafts[found["index"]].add(found["tokens"])
+            yield drafts[found["index"]]

@@ -44,7 +44,7 @@ def vllm_python() -> str:
 
 
 class VllmProcess:
-    def __init__(self, options: dict[str, Any]) -> None:
+    def __init__(self) -> None:
         python = vllm_python()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         ours, theirs = os.pipe()
@@ -61,22 +61,19 @@ class VllmProcess:
         )
         os.close(theirs)
         self.pid, self.is_open = self._process.pid, True
-        self._send(options)
 
-    def _send(self, message: dict[str, Any]) -> None:
+    def run(self, job: dict[str, Any]) -> Iterator[dict[str, Any]]:
         assert self._process.stdin
         # If it has ended, reading says why.
         with suppress(BrokenPipeError):
-            print(json.dumps(message), file=self._process.stdin, flush=True)
-
-    def run(self, job: dict[str, Any]) -> Iterator[dict[str, Any]]:
-        self._send(job)
+            print(json.dumps(job), file=self._process.stdin, flush=True)
         for line in self._replies:
             if (reply := json.loads(line)) is None:
                 return
             yield reply
         self._log.seek(0)
         last = self._log.read().decode(errors="replace").splitlines()[-_LOG_LINES:]
+        self.close()
         raise CaltropError("\n  ".join(["vLLM stopped. Its last words:", *last]))
 
     def close(self) -> None:

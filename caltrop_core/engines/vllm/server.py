@@ -1,6 +1,6 @@
 """Runs in vLLM's own Python, so it imports nothing of ours.
 
-Reads JSON lines: the engine's options, then jobs. Writes a line for each reply, and `null` after a job.
+Reads JSON lines: the engine's options, then jobs. Answers each with lines of JSON, and then `null`.
 """
 
 import json
@@ -54,29 +54,27 @@ def _answer(llm: Any, job: dict[str, Any]) -> Iterator[dict[str, Any]]:
     if adapter and not _changes_output(llm, adapter, job["requests"][0]["tokens"]):
         yield {"idle_adapter": True}
         return
-    limit = engine.model_config.max_model_len
-    for request in job["requests"]:
-        if len(request["tokens"]) + job["sampling"]["max_tokens"] > limit:
-            yield {"id": request["id"], "context": limit}
-            continue
+    for index, request in enumerate(job["requests"]):
         sampling = SamplingParams(
             **job["sampling"],
+            max_tokens=request["max_tokens"],
             seed=request["seed"],
             detokenize=False,
             output_kind=RequestOutputKind.FINAL_ONLY,
         )
         prompt = {"prompt_token_ids": request["tokens"]}
-        engine.add_request(request["id"], prompt, sampling, lora_request=adapter)
+        engine.add_request(str(index), prompt, sampling, lora_request=adapter)
     while engine.has_unfinished_requests():
         for output in engine.step():
             if output.finished:
-                yield {"id": output.request_id, "tokens": list(output.outputs[0].token_ids)}
+                yield {"index": int(output.request_id), "tokens": list(output.outputs[0].token_ids)}
 
 
 def _serve(descriptor: int) -> None:
     os.set_inheritable(descriptor, False)
     replies = os.fdopen(descriptor, "w", buffering=1)
     llm = _load(json.loads(sys.stdin.readline()))
+    print(json.dumps({"context": llm.llm_engine.model_config.max_model_len}), "null", sep="\n", file=replies)
     for line in sys.stdin:
         for reply in _answer(llm, json.loads(line)):
             print(json.dumps(reply), file=replies)
