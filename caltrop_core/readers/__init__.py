@@ -1,9 +1,18 @@
-"""The one reader of users' prompts, saved answers and benchmark problems."""
+"""The one reader of users' prompts, conversations, saved answers and benchmark problems."""
 
-from caltrop_core.readers.answers import Answer, Answers, read_answers
 from caltrop_core.readers.columns import Columns
-from caltrop_core.readers.prompts import Prompt, Prompts, read_prompts
 from caltrop_core.readers.records import Records, read_records
+from caltrop_core.readers.transcripts import (
+    Answer,
+    Answers,
+    Prompt,
+    Prompts,
+    Transcript,
+    Transcripts,
+    read_answers,
+    read_prompts,
+    read_transcripts,
+)
 
 __all__ = [
     "Answer",
@@ -12,7 +21,10 @@ __all__ = [
     "Prompt",
     "Prompts",
     "Records",
+    "Transcript",
+    "Transcripts",
     "read_answers",
     "read_prompts",
     "read_records",
+    "read_transcripts",
 ]

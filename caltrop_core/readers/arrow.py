@@ -25,7 +25,7 @@ def parquet_rows(file: BinaryIO) -> Numbered:
         rows.check_size(sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups)))
         yield from _batch_rows(parquet.iter_batches(_BATCH_ROWS))
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
-        raise Fault(f"not a readable Parquet file ({_summary(error)}). Export it again.") from None
+        raise Fault(f"not a readable Parquet file ({rows.summary(error)}). Export it again.") from None
 
 
 def hub_rows(name: str) -> Numbered:
@@ -46,17 +46,13 @@ def hub_rows(name: str) -> Numbered:
         splits = builder.as_dataset()
     except (OSError, ValueError, RuntimeError, datasets.exceptions.DatasetsError) as error:
         fix = "Check the name and the connection; a private data set needs HF_TOKEN."
-        raise Fault(f"cannot load it ({_summary(error)}). {fix}") from None
+        raise Fault(f"cannot load it ({rows.summary(error)}). {fix}") from None
     split = split or (next(iter(splits)) if len(splits) == 1 else "train")
     if split not in splits:
         fix = f"End the name with :CONFIG:SPLIT or ::SPLIT, choosing from: {', '.join(splits)}."
         raise Fault(f"it has no split '{split}'. {fix}")
     rows.check_count(len(splits[split]))
     yield from _batch_rows(splits[split].with_format("arrow").iter(_BATCH_ROWS))
-
-
-def _summary(error: Exception) -> str:
-    return " ".join(str(error).split())[:300].rstrip(".")
 
 
 def _batch_rows(batches: Iterable[Any]) -> Numbered:
@@ -67,10 +63,10 @@ def _batch_rows(batches: Iterable[Any]) -> Numbered:
         if len(set(batch.schema.names)) < batch.num_columns:
             raise Fault("two columns have the same name. Rename one.")
         for offset in range(len(batch)) if batch_size > rows.MAX_ROW_LENGTH else ():
-            rows.check_length(batch.slice(offset, 1).nbytes, number + offset + 1)
+            rows.check_length(batch.slice(offset, 1).nbytes, number + offset + 1, "row")
         for row in _without_nanoseconds(batch).to_pylist():
             number += 1
-            rows.check_depth(row, number)
+            rows.check_depth(row, number, "row")
             yield number, row if any(value is not None for value in row.values()) else EMPTY_ROW
 
 

@@ -5,6 +5,7 @@ import re
 from datetime import date
 from decimal import Decimal
 from functools import lru_cache
+from typing import Any
 from uuid import UUID
 
 from caltrop_core.readers.rows import Fault, Row
@@ -31,9 +32,18 @@ USUAL_NAMES = {
         "input",
         "text",
     ),
-    "response": ("response", "completion output answer reply", "solution generation choices"),
+    "response": (
+        "response",
+        "completion output answer reply generation generations responses generated_text prediction"
+        " model_output model_response model_answer",
+        "solution",
+    ),
+    "conversation": ("messages", "conversations", "conversation"),
+    # These are taken only where they hold an API's request or reply.
+    "request": ("proxy_server_request", "model_input", "contents", "params"),
+    "envelope": ("choices", "candidates", "result", "message", "content", "prompt_feedback"),
     "model": ("model", "model_name model_id generator"),
-    "task_id": ("task_id", "custom_id", "problem_id question_id"),
+    "task_id": ("task_id", "custom_id", "problem_id question_id", "record_id"),
     "library": ("library",),
     "kind": ("kind",),
     "latest_version": ("latest_version",),
@@ -46,44 +56,62 @@ _SEPARATORS = re.compile(r"[\s_\-\ufeff\u200b]+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
+@lru_cache(maxsize=4096)
 def fold(name: str) -> str:
     """`Task ID`, `task_id` and `taskId` are one name."""
     return _SEPARATORS.sub("", name).casefold()
 
 
+def folded(node: Row) -> Row:
+    """An object by folded names, without the nulls that SDKs and Parquet write for what is absent."""
+    return {fold(str(name)): value for name, value in node.items() if value is not None}
+
+
+def first(node: Row, *names: str) -> Any:
+    return next((node[name] for name in names if name in node), None)
+
+
 def header_names(columns: Columns) -> set[str]:
-    usual = [name for ranks in USUAL_NAMES.values() for rank in ranks for name in rank.split()]
+    groups = [ranks for field, ranks in USUAL_NAMES.items() if field not in ("request", "envelope")]
+    usual = ["choices", *(name for ranks in groups for rank in ranks for name in rank.split())]
     return {fold(name) for name in (*usual, *columns.model_dump(exclude_none=True).values())}
 
 
 class Fields:
-    """One row's cells by field. A field is looked for only when asked for, so an unused one is no fault."""
+    """A row's cells by field. A field is looked for only when asked for, so an unused one is no fault."""
 
-    def __init__(self, row: Row, columns: Columns) -> None:
-        self.row = row
-        self._columns = columns
-        self._found = _found_in(tuple(row), columns)
+    def __init__(self, columns: Columns) -> None:
+        self.named: dict[str, str] = columns.model_dump(exclude_none=True)
+        # Rows with the same column names share what has been found in them.
+        self._found_in = lru_cache(maxsize=256)(lambda names: dict[str, str | None]())
+
+    def move_to(self, row: Row) -> None:
+        self.row, self._found = row, self._found_in(tuple(row))
+
+    def others(self) -> Row:
+        """The folded row, without the columns that the user gave a meaning."""
+        taken = set(map(fold, self.named.values()))
+        return {name: value for name, value in folded(self.row).items() if name not in taken}
 
     def column(self, field: str) -> str | None:
         if field not in self._found:
             self._found[field] = self._find(field)
         return self._found[field]
 
-    def value(self, field: str) -> object:
+    def value(self, field: str) -> Any:
         column = self.column(field)
         return None if column is None else self.row[column]
 
     def label(self, field: str) -> str | None:
         """A short value such as a name or an id, or None where it is blank or absent."""
-        value = self.value(field)
-        if value is None:
+        if (value := self.value(field)) is None or not (text := as_text(value, field).strip()):
             return None
-        if isinstance(value, float) and math.isfinite(value):
-            if field == "latest_version":
-                raise Fault(f"the version {value} is a number, so 1.10 would read as 1.1. Put it in quotes.")
-            # pandas writes whole numbers as floats once a column has a gap.
-            value = int(value) if value.is_integer() else value
-        return as_text(value, field).strip() or None
+        if field == "latest_version" and isinstance(value, float | Decimal | date):
+            raise Fault(
+                f"the version {text} is a number or date, so 1.10 would read as 1.1. Save it as text."
+            )
+        # pandas writes whole numbers as floats once a column has a gap.
+        return str(int(value)) if isinstance(value, float) and value.is_integer() else text
 
     def missing(self, field: str, wanted: str | None = None) -> Fault:
         present = ", ".join(repr(name[:40]) for name in list(self.row)[:12])
@@ -91,31 +119,22 @@ class Fields:
         return Fault(f"no {which} among {present}. Name the right one in the setting `columns.{field}`.")
 
     def _find(self, field: str) -> str | None:
-        named = self._columns.model_dump(exclude_none=True)
-        if (wanted := named.get(field)) in self.row:
+        if (wanted := self.named.get(field)) in self.row:
             return str(wanted)
-        taken = {fold(name) for other, name in named.items() if other != field}
+        taken = {fold(name) for other, name in self.named.items() if other != field}
         ranks = [[wanted]] if wanted else [rank.split() for rank in USUAL_NAMES[field]]
         for rank in ranks:
             names = {fold(name) for name in rank} - (set() if wanted else taken)
             matches = [column for column in self.row if fold(column) in names]
             if len(matches) > 1:
-                fix = f"Name one in the setting `columns.{field}`" if field in _NAMEABLE else "Rename one"
+                nameable = field in Columns.model_fields
+                fix = f"Name one in the setting `columns.{field}`" if nameable else "Rename one"
                 raise Fault(f"both {matches[0]!r} and {matches[1]!r} could be the {field}. {fix}.")
             if matches:
                 return matches[0]
         if wanted:
             raise self.missing(field, wanted)
         return None
-
-
-_NAMEABLE = frozenset(Columns.model_fields)
-
-
-@lru_cache(maxsize=256)
-def _found_in(names: tuple[str, ...], columns: Columns) -> dict[str, str | None]:
-    """Rows with the same column names share what has been found in them."""
-    return {}
 
 
 def as_text(value: object, field: str) -> str:

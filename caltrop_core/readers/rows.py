@@ -17,11 +17,11 @@ TOO_DEEP = f"values are nested more than {MAX_DEPTH} levels deep, the limit. Fla
 
 
 class Fault(Exception):
-    """A cause and its fix. Whoever knows the source adds its name, and the line if `number` is unset."""
+    """A cause and its fix. Whoever knows the source adds its name."""
 
-    def __init__(self, cause: str, *, number: int | None = None) -> None:
+    def __init__(self, cause: str, number: int | None = None, unit: str = "line") -> None:
         super().__init__(cause)
-        self.number = number
+        self.place = f", {unit} {number}" if number else ""
 
 
 def check_size(size: int) -> None:
@@ -34,17 +34,19 @@ def check_count(count: int) -> None:
         raise Fault(f"it holds over {MAX_ROWS:,} rows, the limit. Use a part of it.")
 
 
-def check_length(length: int, number: int) -> None:
+def check_length(length: int, number: int, unit: str = "line") -> None:
     if length > MAX_ROW_LENGTH:
-        cause = f"the row is over {MAX_ROW_LENGTH:,} characters long, the limit. Shorten or remove it."
-        raise Fault(cause, number=number)
+        raise Fault(f"the row is over {MAX_ROW_LENGTH:,} characters long, the limit. Cut it.", number, unit)
 
 
-def check_depth(row: Row, number: int) -> None:
+def check_depth(row: Row, number: int, unit: str = "line") -> None:
     level: list[Any] = [row]
     for _ in range(MAX_DEPTH):
         children = (node.values() if isinstance(node, dict) else node for node in level)
-        level = [child for group in children for child in group if isinstance(child, dict | list)]
-        if not level:
+        if not (level := [child for group in children for child in group if isinstance(child, dict | list)]):
             return
-    raise Fault(TOO_DEEP, number=number)
+    raise Fault(TOO_DEEP, number, unit)
+
+
+def summary(error: Exception) -> str:
+    return " ".join(str(error).split())[:300].rstrip(".")

@@ -1,6 +1,7 @@
 import gzip
 import json
 
+import pyarrow as pa
 import pytest
 
 
@@ -13,6 +14,7 @@ def write(tmp_path):
             content = "".join(json.dumps(row) + "\n" for row in content)
         data = content.encode() if isinstance(content, str) else content
         path = tmp_path / name
+        data = pa.compress(data, "zstd", asbytes=True) if name.endswith(".zst") else data
         path.write_bytes(gzip.compress(data) if name.lower().endswith(".gz") else data)
         return str(path)
 

@@ -4,7 +4,7 @@ import json
 import pyarrow.csv
 import pytest
 
-from caltrop_core.readers import read_answers, read_prompts, read_records
+from caltrop_core.readers import read_answers, read_prompts, read_records, read_transcripts
 
 
 def load(path):
@@ -68,3 +68,18 @@ def test_public_prompts_and_answers_are_all_found(shared_data, name):
         found = read_answers(str(path))
         assert [row.response for row in found.rows] == [reply for reply in replies if reply is not None]
         assert found.skipped.get("tool call", 0) == replies.count(None)
+
+
+@pytest.mark.parametrize("name", [name for name, pair in PAIRS.items() if pair in (chat, sharegpt)])
+def test_public_conversations_lose_no_turn(shared_data, name):
+    found = read_transcripts(str(shared_data / name))
+    roles = {"human": "user", "gpt": "assistant", "function_call": "assistant", "observation": "tool"}
+    for transcript, row in zip(found.rows, load(shared_data / name), strict=True):
+        turns = row.get("messages") or row["conversations"]
+        for message, turn in zip(transcript.conversation.messages, turns, strict=True):
+            assert message["role"] == (turn.get("role") or roles[turn["from"]])
+            calls = "function_call" in turn or turn.get("from") == "function_call"
+            assert ("tool_calls" in message) == calls
+            assert ("tool_call_id" in message) == (message["role"] == "tool")
+            assert calls or message["content"].strip() == turn.get("content", turn.get("value")).strip()
+    assert found.skipped == {}

@@ -1,15 +1,17 @@
 import csv
-import gzip
 import io
 import json
 import os
 import subprocess
 import sys
+from datetime import date
+from decimal import Decimal
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -37,6 +39,16 @@ def parquet(found, **options):
     return file.getvalue()
 
 
+def workbook(*sheets):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        for cells in sheets:
+            sheet = book.add_worksheet()
+            for number, row in enumerate(cells):
+                sheet.write_row(number, 0, row)
+    return file.getvalue()
+
+
 def nested(depth):
     return '{"a":' * depth + "1" + "}" * depth
 
@@ -58,10 +70,15 @@ SAME = {
     "fenced.csv": "```csv\n" + table() + "```\n",
     "clean.tsv": table(delimiter="\t"),
     "clean.parquet": parquet(ROWS),
+    "title.xlsx": workbook([["Export"], [], list(ROWS[0]), *(row.values() for row in ROWS)], []),
+    "utf-16.csv": table().encode("utf-16"),
+    "big-endian.jsonl": ("\ufeff" + "\n".join(map(json.dumps, ROWS))).encode("utf-16-be"),
+    "excel.txt": ("Export\n" + table(delimiter="\t")).replace("\n", "\r\n").encode("utf-16"),
+    "tabs.txt": table(delimiter="\t"),
 }
 
 
-@pytest.mark.parametrize("packing", ["", ".gz"])
+@pytest.mark.parametrize("packing", ["", ".gz", ".zst"])
 @pytest.mark.parametrize("name", SAME)
 def test_every_form_gives_the_clean_rows(write, name, packing):
     assert read_records(write(name + packing, SAME[name])).rows == ROWS
@@ -77,7 +94,7 @@ def test_every_form_gives_the_clean_rows(write, name, packing):
             {"title": 1, "empty row": 2, "repeated header": 1},
         ),
         ("a.jsonl", '\n{"x":1}\n{}\nnull\n"text"', [2, 5], {"empty row": 3}),
-        ("a.json", '{"data": [\n{"x":\n1},\nnull,\n{"x":2}]}', [2, 5], {"empty row": 1}),
+        ("a.json", '{"data": [\n{"x":\n1},\nnull,\n{"x":2}]}', [1, 3], {"empty row": 1}),
         ("a.txt", "a\n \nb\n", [1, 3], {"empty row": 1}),
         ("a.parquet", parquet([{"x": 1}, {"x": None}, {"x": 2}]), [1, 3], {"empty row": 1}),
     ],
@@ -87,7 +104,7 @@ def test_each_row_is_numbered_or_counted(write, name, content, numbers, skipped)
     path = write(name, content)
     found = read_records(path)
     assert (found.numbers, found.skipped) == (numbers, skipped)
-    assert found.where(1) == f"{path}, {'row' if 'parquet' in name else 'line'} {numbers[1]}"
+    assert found.where(1) == f"{path}, {'row' if name.endswith(('parquet', 'json')) else 'line'} {numbers[1]}"
 
 
 @pytest.mark.parametrize(
@@ -149,27 +166,70 @@ def test_damage_ends_in_rows_or_a_message_that_names_the_file(write, pieces, nam
         ("a.jsonl", '{"a":1}\n{"a":1,"a":2}', "line 2: the key 'a' appears twice"),
         ("a.jsonl", '{"a":1}\n7', "line 2: a row must be"),
         ("a.json", '[\n{"a":1},\n{"a":\n}]', "line 4: not valid JSON"),
-        ("a.json", '[\n{"a":1}', "line 2: .* ends before"),
+        ("a.json", '[\n{"a":1}', "line 2: .* ends too soon"),
         ("a.json", '{"data":[],"rows":[]}', "both 'data' and 'rows'"),
         ("a.csv", 'id,prompt\n1,"a\nb"\n2,"open\n3,c\n', "line 4: a quoted cell"),
         ("a.csv", "id,prompt\n1,a, b\n", "line 2: the row has 3 cell"),
         ("a.csv", "id,prompt\n1,a\nb\n", "line 3: the row has 1 cell"),
         ("a.csv", "prompt,Prompt\na,b\n", "line 1: two columns"),
         ("a.csv", "prompt\ncafé".encode("cp1252"), "line 2: not UTF-8"),
-        ("a.json", '["a"]'.encode("utf-16"), "line 1: not UTF-8"),
+        ("a.json", '["a"]'.encode("utf-16")[:-1], "not a whole text file"),
+        ("a.json", '["a", "b", 7]', "row 3: a row must be"),
         ("a.parquet", "prompt", "not a readable Parquet"),
-        ("a.xlsx", "prompt", "must end in one of"),
+        ("a.xlsx", "prompt", "not a readable workbook"),
+        ("a.xlsx", workbook([["prompt"]], [["notes"]]), "both sheets 'Sheet1' and 'Sheet2'"),
+        ("a.docx", "prompt", "must end in one of"),
     ],
+    ids=lambda value: "" if isinstance(value, bytes) else None,
 )
 def test_a_broken_file_is_refused_with_its_place_and_cause(write, name, content, message):
     with pytest.raises(InputError, match=f"{name}.*{message}"):
         read_records(write(name, content))
 
 
-def test_a_cut_gzip_file_is_refused(tmp_path):
-    (tmp_path / "a.txt.gz").write_bytes(gzip.compress(b"a\n" * 1000)[:-9])
-    with pytest.raises(InputError, match="not a whole gzip file"):
-        read_records("a.txt.gz", relative_to=tmp_path)
+@pytest.mark.parametrize(("name", "packing"), [("a.txt.gz", "gzip"), ("a.txt.zst", "zstd")])
+def test_a_cut_packed_file_is_refused(write, name, packing):
+    path = Path(write(name, "a\n" * 1000))
+    path.write_bytes(path.read_bytes()[:-3])
+    with pytest.raises(InputError, match=f"not a whole {packing} file"):
+        read_records(str(path))
+
+
+def test_a_folder_is_read_shard_by_shard(write, tmp_path, monkeypatch):
+    (tmp_path / "day=2").mkdir()
+    write("a.jsonl.zst", ROWS[:1])
+    second = write("day=2/a.jsonl", "\n" + json.dumps(ROWS[1]))
+    for name in "_SUCCESS", ".a.jsonl", "README.md":
+        write(name, "no data")
+    found = read_records(str(tmp_path))
+    assert (found.rows, found.skipped) == (ROWS, {"other file": 1, "empty row": 1})
+    assert found.where(1) == f"{second}, line 2"
+    monkeypatch.setattr(rows, "MAX_FILE_BYTES", Path(second).stat().st_size + 1)
+    with pytest.raises(InputError, match="the limit"):
+        read_records(str(tmp_path))
+    write("notes.txt", "no data")
+    with pytest.raises(InputError, match=r"one format; it has \.jsonl, \.txt"):
+        read_records(str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.json", '[{"prompt": "a", "latest_version": 1.10}]'),
+        ("a.xlsx", workbook([["prompt", "latest_version"], ["a", 1.10]])),
+        ("a.parquet", parquet([{"prompt": "a", "latest_version": Decimal("1.10")}])),
+        ("a.parquet", parquet([{"prompt": "a", "latest_version": date(2026, 10, 1)}])),
+    ],
+    ids=["json", "xlsx", "decimal", "date"],
+)
+def test_a_version_that_was_not_saved_as_text_is_refused(write, name, content):
+    with pytest.raises(InputError, match="Save it as text"):
+        read_prompts(write(name, content))
+
+
+def test_a_workbook_gives_whole_numbers_as_typed(write):
+    [answer] = read_answers(write("a.xlsx", workbook([["task_id", "response"], [11, 36]]))).rows
+    assert (answer.task_id, answer.response) == ("11", "36")
 
 
 def test_a_path_names_one_regular_file(write, tmp_path):
@@ -196,6 +256,7 @@ def test_a_builtin_is_found_by_name_only(write, tmp_path, monkeypatch):
         ("MAX_FILE_BYTES", "a.txt", "a\n" * 600),
         ("MAX_FILE_BYTES", "a.txt.gz", "a\n" * 600),
         ("MAX_FILE_BYTES", "a.parquet", parquet([{"a": "b" * 100}] * 100, write_statistics=False)),
+        ("MAX_FILE_BYTES", "a.txt.zst", "a\n" * 600),
         ("MAX_ROWS", "a.txt", "\n" * 1001),
         ("MAX_ROW_LENGTH", "a.jsonl", [{"a": "b" * 1000}]),
         ("MAX_ROW_LENGTH", "a.json", [{"a": "b" * 1000}]),

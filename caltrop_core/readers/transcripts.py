@@ -1,0 +1,228 @@
+"""Whole conversations from any source, and two views of them: distinct prompts, and saved answers."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from caltrop_core.conversation import Conversation, Message
+from caltrop_core.endings import Status
+from caltrop_core.errors import InputError
+from caltrop_core.readers.columns import Columns, Fields, as_text
+from caltrop_core.readers.layouts import add_settings, dialogues_in
+from caltrop_core.readers.messages import Dialogue, decoded, tools_in
+from caltrop_core.readers.records import Source
+from caltrop_core.readers.rows import Fault, Row
+
+T = TypeVar("T")
+_FACTS = ("library", "kind", "latest_version", "as_of")
+_USUAL = Columns()
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    conversation: Conversation
+    # Of the last assistant turn; OK if there is none.
+    status: Status = Status.OK
+    model: str | None = None
+    task_id: str | None = None
+    library: str | None = None
+    kind: str | None = None
+    latest_version: str | None = None
+    as_of: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    text: str
+    library: str | None = None
+    kind: str | None = None
+    latest_version: str | None = None
+    as_of: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    response: str
+    prompt: str | None = None
+    model: str | None = None
+    task_id: str | None = None
+    truncated: bool = False
+    reasoning: str = ""
+    # REFUSED or FAILED, where the file says so.
+    failure: Status | None = None
+
+    @property
+    def status(self) -> Status:
+        whole = Status.OK if self.response.strip() else Status.EMPTY
+        return self.failure or (Status.TRUNCATED if self.truncated else whole)
+
+
+@dataclass(frozen=True)
+class Transcripts:
+    rows: list[Transcript]
+    skipped: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Prompts:
+    rows: list[Prompt]
+    skipped: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Answers:
+    rows: list[Answer]
+    skipped: dict[str, int]
+
+
+def read_transcripts(
+    source: str,
+    *,
+    relative_to: Path = Path(),
+    columns: Columns = _USUAL,
+    needs: Sequence[str] = (),
+    replies: bool = True,
+) -> Transcripts:
+    """Reads every conversation with all its turns, repeated ones and failed requests too.
+
+    `needs` names the fields that each must have. Without `replies`, only the prompt's column is read.
+    """
+
+    def transcripts(fields: Fields, skipped: Counter[str]) -> Iterator[Transcript]:
+        for dialogue in _dialogues(fields, skipped, replies=replies, needs_reply="response" in needs):
+            if not dialogue.messages:
+                skipped["empty"] += 1
+                continue
+            _add_context(dialogue, fields.others())
+            if any(not c["function"]["name"] for m in dialogue.messages for c in m.get("tool_calls", ())):
+                raise Fault('a tool call has no name. Write it as {"name": "...", "arguments": {...}}.')
+            answered = dialogue.places("assistant")
+            found = Transcript(
+                Conversation(dialogue.messages, tools_in(dialogue.tools, skipped) or ()),
+                dialogue.status(answered[-1]) if answered else Status.OK,
+                dialogue.model or fields.label("model"),
+                *map(fields.label, ("task_id", *_FACTS)),
+            )
+            asked = any(dialogue.messages[place]["content"] for place in dialogue.places("user"))
+            if _meets(needs, found, fields, skipped, prompt=asked, response=answered):
+                yield found
+
+    return Transcripts(*_read(source, relative_to, columns, transcripts, "conversations"))
+
+
+def read_prompts(source: str, *, relative_to: Path = Path(), columns: Columns = _USUAL) -> Prompts:
+    """Reads prompts in file order, each text once. A conversation gives its first user turn."""
+    seen: set[str] = set()
+
+    def prompts(fields: Fields, skipped: Counter[str]) -> Iterator[Prompt]:
+        for dialogue in _dialogues(fields, skipped, replies=False, needs_reply=False):
+            text, *later = [m["content"] for m in dialogue.messages if m["role"] == "user"] or [""]
+            if later:
+                skipped["later turn"] += len(later)
+            if not text or text in seen:
+                skipped["duplicate" if text else "empty"] += 1
+            else:
+                seen.add(text)
+                yield Prompt(text, *map(fields.label, _FACTS))
+
+    return Prompts(*_read(source, relative_to, columns, prompts, "prompts"))
+
+
+def read_answers(
+    source: str, *, relative_to: Path = Path(), columns: Columns = _USUAL, needs: Sequence[str] = ()
+) -> Answers:
+    """Reads every answer, empty and repeated ones too. `needs` names the fields that each must have."""
+
+    def answers(fields: Fields, skipped: Counter[str]) -> Iterator[Answer]:
+        for dialogue in _dialogues(fields, skipped, replies=True, needs_reply=True):
+            if isinstance(answer := _answer(dialogue, fields.label("task_id")), str):
+                skipped[answer] += 1
+            elif _meets(needs, answer, fields, skipped, response=True):
+                yield answer
+
+    return Answers(*_read(source, relative_to, columns, answers, "answers"))
+
+
+def _read(
+    source: str,
+    folder: Path,
+    columns: Columns,
+    view: Callable[[Fields, Counter[str]], Iterable[T]],
+    what: str,
+) -> tuple[list[T], dict[str, int]]:
+    opened, fields = Source(source, folder, columns), Fields(columns)
+    found: list[T] = []
+
+    def visit(_: int, row: Row) -> None:
+        fields.move_to(row)
+        found.extend(view(fields, opened.skipped))
+
+    opened.scan(visit)
+    if not found:
+        left_out = ", ".join(f"{reason}: {count}" for reason, count in opened.skipped.items())
+        detail = f" (skipped {left_out})" if left_out else ""
+        raise InputError(f"{opened.name} holds no {what}{detail}. Check that it is the right file.")
+    return found, dict(opened.skipped)
+
+
+def _dialogues(fields: Fields, skipped: Counter[str], *, replies: bool, needs_reply: bool) -> list[Dialogue]:
+    if needs_reply and list(fields.row) == ["text"] and fields.column("response") is None:
+        return [
+            Dialogue(skipped, [Message(role="assistant", content=as_text(fields.row["text"], "response"))])
+        ]
+    found = list(dialogues_in(fields, skipped, replies=replies))
+    if found and not found[0].is_chat and (needs_reply or fields.column("prompt") is None):
+        raise fields.missing("response" if needs_reply else "prompt")
+    return found
+
+
+def _add_context(dialogue: Dialogue, row: Row) -> None:
+    """Alpaca's earlier pairs, and a system prompt and tools in columns of their own."""
+    pairs = decoded(row.get("history"))
+    if isinstance(pairs, list) and all(isinstance(pair, list) and len(pair) == 2 for pair in pairs):
+        earlier = Dialogue(dialogue.skipped)
+        for question, reply in pairs:
+            earlier.add({"content": question}, "user")
+            earlier.add({"content": reply}, "assistant")
+        dialogue.prepend(earlier.messages)
+    elif pairs:
+        dialogue.skipped["unknown history"] += 1
+    add_settings(dialogue, row)
+
+
+def _answer(dialogue: Dialogue, task_id: str | None) -> Answer | str:
+    """The assistant's first words after a question, or the reason why there are none."""
+    if dialogue.request_failed:
+        return "failed request"
+    messages, asked, start = dialogue.messages, dialogue.places("user"), dialogue.reply_at
+    # A response beside a conversation answers its last question; one inside it is taken from the first.
+    question = asked[0 if start is None else -1] if asked else -1
+    end = asked[1] if start is None and len(asked) > 1 else len(messages)
+    if len(asked) > 1:
+        dialogue.skipped["later turn" if start is None else "earlier turn"] += len(asked) - 1
+    places = [place for place in dialogue.places("assistant") if max(question, start or 0) <= place < end]
+    spoken = [place for place in places if messages[place]["content"].strip()]
+    if not (silent := [place for place in places if "tool_calls" not in messages[place]]) and not spoken:
+        return "tool call" if places else "no reply"
+    dialogue.skipped.update("later reply" for _ in spoken[1:])
+    place = (spoken or silent)[0]
+    status, message = dialogue.status(place), messages[place]
+    prompt = messages[question]["content"] if asked else None
+    failure = status if status in (Status.REFUSED, Status.FAILED) else None
+    is_cut, reasoning = status == Status.TRUNCATED, message.get("reasoning", "")
+    return Answer(message["content"], prompt or None, dialogue.model, task_id, is_cut, reasoning, failure)
+
+
+def _meets(needs: Sequence[str], found: object, fields: Fields, skipped: Counter[str], **has: Any) -> bool:
+    lacking = next((field for field in needs if not has.get(field, getattr(found, field, None))), None)
+    if lacking == "response" or (
+        lacking == "prompt" and (fields.column("prompt") or fields.column("request"))
+    ):
+        skipped["empty prompt" if lacking == "prompt" else "no reply"] += 1
+    elif lacking and fields.column(lacking) is None:
+        raise fields.missing(lacking)
+    elif lacking:
+        raise Fault(f"the {lacking} is empty. Fill it in, or remove the row.")
+    return lacking is None
