@@ -47,7 +47,9 @@ def workbook_rows(file: BinaryIO, known: Collection[str]) -> Numbered:
         raise Fault(f"not a readable workbook ({rows.summary(error)}). Save it again.") from None
     if len(sheets) > 1:
         raise Fault(f"both sheets {sheets[0].name!r} and {sheets[1].name!r} hold cells. Hide all but one.")
-    table: list[Any] = sheets[0].to_python(skip_empty_area=False, preserve_errors=True) if sheets else []
+    table: list[Any] = []
+    for sheet in sheets:
+        table = [[]] * (sheet.start or (0, 0))[0] + sheet.to_python(preserve_errors=True)
     _, line, _ = _find_header(enumerate(table[:HEADER_WITHIN_LINES], 1), known)
     for number, title in enumerate(table[: line - 1], 1):
         yield number, "title" if _filled(title) else EMPTY_ROW
