@@ -209,7 +209,7 @@ def test_a_call_that_cannot_be_read_is_refused(write):
 
 
 WORDS = """messages response choices message content role type text parts turns result output tool_calls
-    function name tools system history error status finish_reason metadata json candidates request id thinking"""
+    function name tools system history error status finish_reason metadata json candidates request thinking"""
 LEAVES = [
     None,
     0,
