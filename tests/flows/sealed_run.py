@@ -10,17 +10,19 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 from chat_server import Fault, chat_server
 from lab import Lab, obedient
+from pyroute2 import IPRoute, NetlinkError
 from runs import start
 
 from caltrop_flows.prefect_session import prefect_session
 
 TCP, UDP, IPV4, IPV6, EVERY_PROTOCOL = 6, 17, 0x0800, 0x86DD, 3
-ETHERNET = 14
+ETHERNET, LOCAL_TABLE = 14, 255
 
 
 def record(tap, contacted):
@@ -44,9 +46,14 @@ def record(tap, contacted):
 
 def main(folder, student):
     assert [name for _, name in socket.if_nameindex() if psutil.net_if_stats()[name].isup] == []
-    for command in ("link set lo up", "route add local 0.0.0.0/0 dev lo"):
-        subprocess.run(["ip", *command.split()], check=True)
-    subprocess.run(["ip", "-6", "route", "add", "local", "::/0", "dev", "lo"], check=False)
+    with IPRoute() as network:
+        loopback = socket.if_nametoindex("lo")
+        network.link("set", index=loopback, state="up")
+        everything = {"type": "local", "scope": "host", "table": LOCAL_TABLE, "oif": loopback}
+        network.route("add", dst="0.0.0.0/0", **everything)
+        # The kernel may lack IPv6.
+        with suppress(NetlinkError):
+            network.route("add", dst="::/0", family=socket.AF_INET6, **everything)
     tap = socket.socket(socket.AF_PACKET, socket.SOCK_RAW, socket.htons(EVERY_PROTOCOL))
     tap.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 2**24)
     contacted, listening = set(), set()
