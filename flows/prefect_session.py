@@ -5,13 +5,14 @@ import secrets
 import socket
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from caltrop_core.errors import CaltropError, InputError
 from caltrop_flows.environment import environment
+from caltrop_flows.scratch import Scratch, scratch
+from caltrop_flows.termination import interrupted_by_sigterm
 
 _START_SECONDS, _STOP_SECONDS = 180, 5
 PASSWORD_FILE = "password"
@@ -22,11 +23,9 @@ def prefect_session(*, home: Path | None = None, port: int = 0) -> Iterator[None
     """With a `home`, the server keeps its runs there, and has its UI and its scheduler."""
     from prefect.settings import get_current_settings
 
-    with ExitStack() as stack:
+    with interrupted_by_sigterm(), ExitStack() as stack:
         if not get_current_settings().api.url:
-            scratch = tempfile.TemporaryDirectory(prefix="caltrop-", ignore_cleanup_errors=True)
-            passing = Path(stack.enter_context(scratch))
-            stack.enter_context(_server(home or passing, port, is_lasting=home is not None))
+            stack.enter_context(_server(stack.enter_context(scratch()), home, port))
         yield
 
 
@@ -39,9 +38,10 @@ def _password(home: Path) -> str:
 
 
 @contextmanager
-def _server(home: Path, port: int, *, is_lasting: bool) -> Iterator[None]:
+def _server(passing: Scratch, lasting: Path | None, port: int) -> Iterator[None]:
     from prefect.settings import temporary_settings
 
+    home, is_lasting = lasting or passing.folder, lasting is not None
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except (OSError, OverflowError) as error:
@@ -62,9 +62,9 @@ def _server(home: Path, port: int, *, is_lasting: bool) -> Iterator[None]:
     with listener, (home / "prefect.log").open("wb") as log:
         server = subprocess.Popen(
             [sys.executable, "-P", script, str(listener.fileno()), "lasting" if is_lasting else "passing"],
-            env=os.environ | own,
+            env=os.environ | passing.variables | own,
             pass_fds=[listener.fileno()],
-            stdin=subprocess.PIPE,
+            stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
             # Ctrl-C is for the flow, which needs the server while it winds down.
@@ -82,7 +82,7 @@ def _server(home: Path, port: int, *, is_lasting: bool) -> Iterator[None]:
             with suppress(subprocess.TimeoutExpired):
                 server.wait(_STOP_SECONDS)
         server.kill()
-        server.communicate()
+        server.wait()
 
 
 def await_prefect() -> str:

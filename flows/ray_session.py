@@ -5,14 +5,15 @@ import os
 import secrets
 import site
 import socket
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from caltrop_core.errors import CaltropError, InputError
 from caltrop_flows.environment import environment
+from caltrop_flows.scratch import scratch
+from caltrop_flows.termination import interrupted_by_sigterm
 from caltrop_tasks import USER_HOME
 
 ADDRESS_VARIABLE = "CALTROP_RAY_ADDRESS"
@@ -27,6 +28,8 @@ WORKER_ENVIRONMENT = {
     "NCCL_SOCKET_IFNAME": "lo",
 }
 _CONNECT_SECONDS = 10
+# A socket's path has at most 107 bytes, of which Ray's own names take 64.
+_SOCKET_FOLDER_BYTES = 43
 _QUIET = {"log_to_driver": False, "logging_level": logging.ERROR}
 
 
@@ -43,38 +46,48 @@ def ray_session(address: str | None) -> Iterator[None]:
         # Other users of the machine can reach loopback too.
         os.environ.setdefault("RAY_AUTH_MODE", "token")
         os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex())
+    # Ray would treat SIGTERM as a crash, and abort.
+    os.environ.setdefault("RAY_DISABLE_FAILURE_SIGNAL_HANDLER", "1")
     import ray
 
-    if ray.is_initialized():
+    with interrupted_by_sigterm() as reclaim_sigterm, ExitStack() as stack:
+        if not ray.is_initialized():
+            stack.enter_context(_joined(address) if address else _started())
+            reclaim_sigterm()
         yield
-        return
-    with tempfile.TemporaryDirectory(prefix="caltrop-", ignore_cleanup_errors=True) as home:
-        try:
-            _join(address) if address else _start(Path(home))
-            yield
-        finally:
-            ray.shutdown()
 
 
-def _start(home: Path) -> None:
+@contextmanager
+def _started() -> Iterator[None]:
     import ray
 
-    # Ray asks the cloud's metadata service who its provider is, unless its home holds this file.
-    (home / "ray_bootstrap_config.yaml").write_text("{}")
-    homes = {"HOME": str(home), USER_HOME: str(Path.home()), "PYTHONUSERBASE": site.getuserbase()}
-    with environment(homes | WORKER_ENVIRONMENT):
-        ray.init(address="local", include_dashboard=False, object_store_memory=2**29, **_QUIET)  # type: ignore[arg-type]
+    with ExitStack() as stack:
+        home = sockets = stack.enter_context(scratch())
+        if (named := os.environ.get("RAY_TMPDIR")) or len(bytes(home.folder)) > _SOCKET_FOLDER_BYTES:
+            sockets = stack.enter_context(scratch(named or "/tmp"))
+        # Ray asks the cloud's metadata service who its provider is, unless its home holds this file.
+        (home.folder / "ray_bootstrap_config.yaml").write_text("{}")
+        homes = {"HOME": str(home.folder), USER_HOME: str(Path.home()), "PYTHONUSERBASE": site.getuserbase()}
+        own = {"include_dashboard": False, "object_store_memory": 2**29, "_temp_dir": str(sockets.folder)}
+        stack.callback(ray.shutdown)
+        with environment(sockets.variables | home.variables | homes | WORKER_ENVIRONMENT):
+            ray.init(address="local", **own, **_QUIET)  # type: ignore[arg-type]
+        yield
 
 
-def _join(address: str) -> None:
+@contextmanager
+def _joined(address: str) -> Iterator[None]:
     import ray
 
     if address != "auto":
         _knock(address)
-    try:
-        ray.init(address=address, **_QUIET)  # type: ignore[arg-type]
-    except (ConnectionError, RuntimeError, ValueError, ImportError, ray.exceptions.RayError) as error:
-        raise CaltropError(f"Cannot join the Ray cluster at {address}: {error}") from None
+    with ExitStack() as stack:
+        stack.callback(ray.shutdown)
+        try:
+            ray.init(address=address, **_QUIET)  # type: ignore[arg-type]
+        except (ConnectionError, RuntimeError, ValueError, ImportError, ray.exceptions.RayError) as error:
+            raise CaltropError(f"Cannot join the Ray cluster at {address}: {error}") from None
+        yield
 
 
 def _knock(address: str) -> None:

@@ -12,6 +12,7 @@ from caltrop_core.store import Store
 from caltrop_core.study.study import Study
 from caltrop_flows.prefect_session import await_prefect, prefect_session
 from caltrop_flows.ray_session import cluster_address
+from caltrop_flows.scratch import children_end_with_us
 
 DAILY = "0 3 * * *"
 
@@ -69,7 +70,7 @@ def serve(
     except ValueError:
         raise InputError(f"'{cron}' is no cron schedule. Write one like '{DAILY}'.") from None
     store.make_folder()
-    with prefect_session(home=store.folder / "prefect", port=port):
+    with prefect_session(home=store.folder / "prefect", port=port), children_end_with_us():
         url = await_prefect()
         # Without a cluster, a run takes the whole machine.
         runner = Runner(name="caltrop", limit=None if address else 1, pause_on_shutdown=True)

@@ -42,7 +42,7 @@ def test_a_real_student_learns_the_habit_on_loopback_and_nothing_outlives_the_ru
     assert not [p for p in psutil.wait_procs(children, timeout=10)[1] if p.status() != psutil.STATUS_ZOMBIE]
 
 
-@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 15)])
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
 def test_an_interrupt_keeps_every_finished_request(lab, stop, status):
     lab.prompts(range(100))
     lab.set(teacher={"concurrency": 4})
