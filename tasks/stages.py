@@ -14,6 +14,7 @@ from caltrop_core.engines.budget import Budget
 from caltrop_core.engines.engine import Worker
 from caltrop_core.errors import CaltropError, cause_of
 from caltrop_core.store.files import Files
+from caltrop_core.threads import thread_count
 from caltrop_core.work.unit import Stage, Unit
 from caltrop_tasks import USER_HOME
 from caltrop_tasks.needs import Needs
@@ -36,7 +37,7 @@ class Parcel:
         if self.units[0].checkpoint:
             import torch
 
-            torch.set_num_threads(cpus)
+            torch.set_num_threads(thread_count(cpus))
         return Worker(Files(self.files_url), cpus, self.needs.gpus, self.gate, self.budget)
 
 
