@@ -11,6 +11,7 @@ import ray
 from ray import train
 from ray.train.torch import TorchConfig, TorchTrainer, get_device
 from torch import distributed
+from torch.distributed import TCPStore  # type: ignore[attr-defined]
 
 from caltrop_core.errors import CaltropError
 from caltrop_core.models.loading import device
@@ -35,7 +36,7 @@ def _join_group(address: str, port: int, seconds: int) -> None:
         os.environ["ACCELERATE_TORCH_DEVICE"] = str(get_device())
     distributed.init_process_group(
         "nccl" if has_card else "gloo",
-        store=distributed.TCPStore(address, port),
+        store=TCPStore(address, port),
         rank=rank,
         world_size=size,
         timeout=timedelta(seconds=seconds),
@@ -46,11 +47,11 @@ class _Backend(TorchConfig().backend_cls):  # type: ignore[misc]
     """The workers meet on the address that Ray uses. Left to itself, PyTorch listens on every address."""
 
     def on_start(self, worker_group: Any, backend_config: TorchConfig) -> None:
-        address = ray.util.get_node_ip_address()
+        address = ray.util.get_node_ip_address()  # type: ignore[no-untyped-call]
         family = socket.AF_INET6 if ":" in address else socket.AF_INET
         listener = socket.create_server((address, 0), family=family)
         port = listener.getsockname()[1]
-        self._store = distributed.TCPStore(address, port, is_master=True, master_listen_fd=listener.detach())
+        self._store = TCPStore(address, port, is_master=True, master_listen_fd=listener.detach())
         worker_group.execute(_join_group, address, port, backend_config.timeout_s)
 
 
