@@ -48,10 +48,11 @@ def load_benchmark(name_or_file: str, *, relative_to: Path = Path()) -> list[Tas
 def _read(source: str, relative_to: Path) -> list[Task]:
     records = read_records(source, relative_to=relative_to)
     problems: list[Task] = []
-    usual = check_of(records.rows)
+    is_spreadsheet = not {".csv", ".tsv"}.isdisjoint(Path(source.lower()).suffixes)
+    question = partial(read_question, usual=check_of(records.rows), is_spreadsheet=is_spreadsheet)
     for index, row in enumerate(records.rows):
         try:
-            problems.append(read_question(row, usual=usual) if is_question(row) else read_problem(row))
+            problems.append(question(row) if is_question(row) else read_problem(row))
         except InputError as error:
             raise InputError(f"{records.where(index)}: {error}") from None
     return problems

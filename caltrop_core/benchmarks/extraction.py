@@ -7,12 +7,17 @@ from dataclasses import dataclass
 
 from caltrop_core.benchmarks import syntax
 from caltrop_core.benchmarks.problem import Problem
-from caltrop_core.benchmarks.syntax import Statement
-from caltrop_core.benchmarks.usage import needed_by, without_usage
+from caltrop_core.benchmarks.programs import Block, programs
+from caltrop_core.benchmarks.reply import MAX_REPLY_CHARACTERS, final_text
 from caltrop_core.text.markdown import segments
-from caltrop_core.text.reasoning import split_reasoning
 
-MAX_REPLY_CHARACTERS = 500_000
+_TAG = r"(?i:python|py|code|solution|answer|sol|begin|done|end|pre)"
+_TAGS = re.compile(
+    rf"(?:^ ?|(?<=: ))(?:\[{_TAG}\](?! ?[=.,])|<{_TAG}(?: [^<>\n]*+)?>"
+    rf"|\\begin\{{{_TAG}\}}|<\|python_tag\|>)++ ?"
+    rf"|(?:\[/{_TAG}\]|(?<!\w)\[DONE\]|</{_TAG}>|\\end\{{{_TAG}\}})++ *+$",
+    re.MULTILINE,
+)
 _PYTHON = re.compile(r"(?:i?py(?:thon)?[\d.]*|code)?")
 _CODE_LINE = re.compile(
     r"^(?:[ \t]*+(?:(?:async )?def \w+ ?\(|class \w+[ (:]|import \w|from [\w.]+ import |@\w|return\b)"
@@ -27,21 +32,21 @@ _PROSE_LINE = re.compile(
 _HEADERS = re.compile(r"\A(?:\n*+[A-Z][a-z]++(?: \w++){0,3}: .*+\n)++")
 _MAX_PROSE_LINES_IN_CODE = 8
 _MAX_ATTEMPTS = 40
-_DECLARATIONS = (*syntax.DEFINITIONS, *syntax.IMPORTS)
 
 
 @dataclass(frozen=True)
 class _Block:
     source: str
-    statements: list[Statement]
+    statements: Block
     is_body: bool = False
 
 
-def extract(problem: Problem, reply: str) -> list[str] | None:
-    """The pieces of source to run, in order: None if the reply has no code, empty if none of it can run."""
+def extract(problem: Problem, reply: str) -> list[list[str]] | None:
+    """The programs to try: None if the reply has no code, and none if it defines no solution."""
     if len(reply) > MAX_REPLY_CHARACTERS:
         return []
-    answer = split_reasoning(reply.replace("\r\n", "\n"))[1]
+    answer = final_text(reply)
+    answer = "".join(_TAGS.sub("\n", p.raw) if p.kind == "prose" else p.raw for p in segments(answer))
     parts = segments(answer)
     fenced = [part for part in parts if part.kind == "code" and part.text.strip()]
     sources = [part.text for part in fenced if _PYTHON.fullmatch(part.language)]
@@ -50,73 +55,61 @@ def extract(problem: Problem, reply: str) -> list[str] | None:
     # Unfenced code may hold fences in its strings, so the whole text is tried before its prose.
     unfenced = [code for part in parts if part.kind == "prose" for code in _among_prose(problem, part.text)]
     others = [part.text for part in fenced if not _PYTHON.fullmatch(part.language)]
-    steps = _assemble(problem, [answer]) or _assemble(problem, sources + others + unfenced)
+    steps = _assemble(problem, [answer], mend=False) or _assemble(problem, sources + others + unfenced)
     return (
         steps if steps or sources or re.search(r"^\s{0,8}def \w+ ?\(|^ {2,}+return\b", answer, re.M) else None
     )
 
 
-def _assemble(problem: Problem, sources: list[str]) -> list[str]:
-    blocks = [block for source in sources if (block := _read(problem, source))]
-    solutions = [block for block in blocks if _defines(block, problem.entry_point)]
+def _assemble(problem: Problem, sources: list[str], *, mend: bool = True) -> list[list[str]]:
+    blocks = [block for source in sources if (block := _read(problem, source, mend=mend))]
+    solutions = [place for place, block in enumerate(blocks) if _defines(block, problem.entry_point)]
     if not solutions:
         return []
+    if len(blocks) == 1 and all(isinstance(s.node, syntax.DECLARATIONS) for s in blocks[0].statements):
+        return [[blocks[0].source]]
     # The last definition is the model's final word; other blocks supply the names that it lacks.
     # A fragment quoted in an explanation reads as a body, so bodies count only when there is nothing else.
-    solution = max(reversed(solutions), key=lambda block: not block.is_body)
-    if len(blocks) == 1 and all(isinstance(s.node, _DECLARATIONS) for s in solution.statements):
-        return [solution.source]
+    last = max(reversed(solutions), key=lambda place: not blocks[place].is_body)
+    earlier, later = (
+        [b.statements for b in side if not b.is_body] for side in (blocks[:last], blocks[last + 1 :])
+    )
     try:
-        return _steps(problem.entry_point, solution, [block for block in blocks if not block.is_body])
+        return programs(problem.entry_point, earlier, blocks[last].statements, later)
     except (RecursionError, ValueError):
         return []
 
 
-def _steps(entry_point: str, solution: _Block, blocks: list[_Block]) -> list[str]:
-    supplier = {name: block for block in blocks for s in block.statements for name in s.binds}
-    chosen, bound = [solution], {name for statement in solution.statements for name in statement.binds}
-    imports = [s for block in blocks if block is not solution for s in block.statements if "*" in s.binds]
-    wanted = needed_by(entry_point, [block.statements for block in (*blocks, solution)])
-    for block in chosen:
-        for name in sorted({name for s in block.statements for name in s.reads} - bound):
-            if (other := supplier.get(name)) and name not in bound:
-                binders = [s for s in other.statements if name in s.binds]
-                if all(isinstance(s.node, syntax.IMPORTS) for s in binders):
-                    imports += binders
-                elif name in wanted:
-                    chosen.append(other)
-                    bound |= {name for s in other.statements for name in s.binds}
-    needed = needed_by(entry_point, [block.statements for block in chosen])
-    order = {id(block): place for place, block in enumerate(blocks)}
-    helpers = sorted(chosen[1:], key=lambda block: order[id(block)])
-    steps = [_optional(statement) for statement in imports]
-    for block in (*helpers, solution):
-        kept = without_usage(block.statements, entry_point=entry_point, needed=needed)
-        unchanged = len(kept) == len(block.statements)
-        steps.append(block.source if unchanged else "\n".join(ast.unparse(s.node) for s in kept))
-    return steps
-
-
-def _optional(statement: Statement) -> str:
-    """An import from another block may belong to an example, like `from my_module import *`."""
-    return f"try:\n{textwrap.indent(ast.unparse(statement.node), ' ')}\nexcept ImportError:\n pass"
-
-
-def _read(problem: Problem, source: str) -> _Block | None:
+def _read(problem: Problem, source: str, *, mend: bool = False) -> _Block | None:
     """The source as a module, or as the body that continues the starter's signature."""
-    if nodes := _module(source):
-        return _Block(source, syntax.statements(nodes))
-    source = _HEADERS.sub("", source)
-    if nodes := _module(dedented := textwrap.dedent(source)):
-        return _Block(dedented, syntax.statements(nodes))
-    if not re.search(rf"^(?:async )?def {re.escape(problem.entry_point)}\(", problem.starter, re.MULTILINE):
-        return None
-    starter = problem.starter.rstrip() + "\n"
-    # As written; at any other depth; and with only its first line stripped, as chat servers do.
-    for body in (source, textwrap.indent(dedented, "    "), "    " + source.lstrip()):
-        if nodes := _module(starter + body):
-            return _Block(starter + body, syntax.statements(nodes), is_body=True)
+    code = _HEADERS.sub("", source)
+    readings = dict.fromkeys((source, dedented := textwrap.dedent(code)), False)
+    if re.search(rf"^(?:async )?def {re.escape(problem.entry_point)}\(", problem.starter, re.MULTILINE):
+        # As written; at any other depth; and with only its first line stripped, as chat servers do.
+        bodies = (code, textwrap.indent(dedented, "    "), "    " + code.lstrip())
+        readings |= {f"{problem.starter.rstrip()}\n{body}": True for body in bodies}
+    for text, is_body in readings.items():
+        if nodes := _module(text):
+            return _Block(text, syntax.statements(nodes), is_body)
+    for text, is_body in readings.items() if mend and "return" in source else ():
+        whole = _whole_part(text)
+        if _defines(block := _Block(whole, syntax.statements(_module(whole)), is_body), problem.entry_point):
+            return block
     return None
+
+
+def _whole_part(source: str) -> str:
+    """What precedes the top-level statement that is cut off or is not Python. No function is shortened."""
+    for _ in range(3):
+        try:
+            syntax.parse(source)
+            break
+        except SyntaxError as error:
+            lines = source.rstrip().split("\n")[: error.lineno]
+            source = "\n".join(
+                lines[: max((n for n, line in enumerate(lines) if re.match(r"[^\s#]", line)), default=0)]
+            )
+    return source
 
 
 def _module(source: str) -> list[ast.stmt]:
@@ -133,12 +126,19 @@ def _returns(node: ast.stmt) -> bool:
 
 def _defines(block: _Block, entry_point: str) -> bool:
     """A repeated signature with only a docstring, `pass` or `...` under it defines nothing."""
-    for statement in block.statements:
-        node = statement.node
-        is_stub = isinstance(node, syntax.FUNCTIONS) and all(map(_is_filler, node.body))
-        if entry_point in statement.binds and not is_stub and not isinstance(node, syntax.IMPORTS):
-            return True
-    return False
+    return any(
+        not all(map(_is_filler, s.node.body))
+        if isinstance(s.node, syntax.FUNCTIONS)
+        else not _reuses(s, entry_point)
+        for s in block.statements
+        if entry_point in s.binds and not isinstance(s.node, syntax.IMPORTS)
+    )
+
+
+def _reuses(statement: syntax.Statement, name: str) -> bool:
+    """True of `area = area(3)`, but not of a class or lambda that refers to itself."""
+    nodes = syntax.outside_definitions(statement.node)
+    return any(isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load) and n.id == name for n in nodes)
 
 
 def _is_filler(node: ast.stmt) -> bool:
@@ -154,7 +154,7 @@ def _among_prose(problem: Problem, text: str) -> list[str]:
         for end in [*ends[:_MAX_PROSE_LINES_IN_CODE], len(text)]:
             attempts += 1
             if _read(problem, text[start.start() : end]):
-                found.append(text[start.start() : end])
                 position = end
                 break
+        found.append(text[start.start() : position])
     return found

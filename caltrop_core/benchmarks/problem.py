@@ -55,8 +55,6 @@ def _checks_something(tests: list[ast.stmt]) -> bool:
         return True
     definitions = [node for node in tests if isinstance(node, DEFINITIONS)]
     called = {name for statement in statements(run) for name in statement.reads}
-    if any(node.name in called and _has_check(node) for node in definitions):
-        return True
     called = reachable(called, statements(definitions))
     return any(node.name in called and _has_check(node) for node in definitions)
 

@@ -16,7 +16,7 @@ from caltrop_core.benchmarks.syntax import compiled
 from caltrop_core.errors import InputError
 from caltrop_core.sandbox import Run, Sandbox
 
-SCORER_VERSION = 1
+SCORER_VERSION = 2
 """Raise it with any change that can alter an outcome, so that stored outcomes are computed again."""
 MIN_SECONDS = 4.0
 REFERENCE_FACTOR = 4.0
@@ -46,7 +46,7 @@ def run_answers(pairs: Sequence[tuple[Problem, str]], *, workers: int) -> list[O
     for sandbox in sandboxes:
         idle.put(sandbox)
 
-    def run_one(trial: "_Trial", code: list[_Step] | None) -> Outcome:
+    def run_one(trial: "_Trial", code: list[list[_Step]] | None) -> Outcome:
         sandbox = idle.get()
         try:
             sandbox.start()
@@ -62,7 +62,7 @@ def run_answers(pairs: Sequence[tuple[Problem, str]], *, workers: int) -> list[O
         trial = functools.cache(_Trial)
         runs = []
         for problem, reply in pairs:
-            runs.append(pool.submit(run_one, trial(problem), _steps(problem, reply)))
+            runs.append(pool.submit(run_one, trial(problem), _programs(problem, reply)))
             # Racing ahead would hold the interpreter's lock while the sandboxes wait for their next answer.
             runs[-1].add_done_callback(lambda _: ahead.release())
             ahead.acquire()
@@ -76,9 +76,9 @@ def run_answers(pairs: Sequence[tuple[Problem, str]], *, workers: int) -> list[O
         pool.shutdown()
 
 
-def _steps(problem: Problem, reply: str) -> list[_Step] | None:
-    sources = extract(problem, reply)
-    return None if sources is None else [_precompiled(source) for source in sources]
+def _programs(problem: Problem, reply: str) -> list[list[_Step]] | None:
+    found, precompiled = extract(problem, reply), functools.cache(_precompiled)
+    return None if found is None else [list(map(precompiled, sources)) for sources in found]
 
 
 def _precompiled(source: str) -> _Step:
@@ -103,7 +103,18 @@ class _Trial:
         self._reference = problem.reference
         self._limit: float | None = None
 
-    def outcome(self, sandbox: Sandbox, code: list[_Step]) -> Outcome:
+    def outcome(self, sandbox: Sandbox, programs: list[list[_Step]]) -> Outcome:
+        """That of the first program to pass, or else of the shortest."""
+        tried: list[Outcome] = []
+        for code in programs:
+            tried.append(self._outcome(sandbox, code))
+            if tried[-1].status == "passed":
+                return tried[-1]
+            if len(tried) > 1 and tried[0].seconds > MIN_SECONDS / 4:
+                break  # a slow wrong answer would be as slow in each
+        return tried[0]
+
+    def _outcome(self, sandbox: Sandbox, code: list[_Step]) -> Outcome:
         """Timing the reference only after a time-out gives the same outcomes as timing it first, for less."""
         seconds = self._limit or MIN_SECONDS
         run = self._run(sandbox, code, seconds)

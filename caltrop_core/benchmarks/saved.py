@@ -9,6 +9,7 @@ from statistics import fmean
 from caltrop_core.benchmarks.catalog import load_benchmark
 from caltrop_core.benchmarks.grading import grade_answers
 from caltrop_core.benchmarks.running import Status
+from caltrop_core.endings import Status as Ending
 from caltrop_core.errors import InputError
 from caltrop_core.readers import Columns, read_answers
 
@@ -53,25 +54,30 @@ def score_saved(
 ) -> Score:
     """Runs every answer in `responses`, on all available cores unless `workers` is given."""
     answers = read_answers(os.fspath(responses), columns=columns or Columns(), needs=["task_id"])
+    # A request that failed says nothing about the model. A refusal or an empty reply does, and counts.
+    rows = [answer for answer in answers.rows if answer.status != Ending.FAILED]
+    skipped = Counter(answers.skipped) + Counter({"failed request": len(answers.rows) - len(rows)})
+    if not rows:
+        raise InputError(f"Every request in {responses} failed, so there is nothing to score.")
     problems = load_benchmark(os.fspath(benchmark))
     # MBPP's task 11 is `Mbpp/11` in EvalPlus, and saved answers use either.
     by_id = {_other_spelling(problem.task_id): problem for problem in problems}
     by_id |= {problem.task_id: problem for problem in problems}
-    task_ids = [str(answer.task_id) for answer in answers.rows]
+    task_ids = [str(answer.task_id) for answer in rows]
     if unknown := list(dict.fromkeys(task_id for task_id in task_ids if task_id not in by_id)):
         raise InputError(
             f"{responses} answers {len(unknown)} task(s) that {benchmark} does not have, such as "
             f"{unknown[0][:80]!r}. Its ids look like {problems[0].task_id!r}: is it the right benchmark?"
         )
     outcomes = grade_answers(
-        [(by_id[task_id], answer.response) for task_id, answer in zip(task_ids, answers.rows, strict=True)],
+        [(by_id[task_id], answer.response) for task_id, answer in zip(task_ids, rows, strict=True)],
         workers=_cores() if workers is None else workers,
     )
     results = [
         TaskResult(
             task_id, outcome.status, answer.model, answer.truncated, round(outcome.seconds, 4), outcome.f1
         )
-        for task_id, answer, outcome in zip(task_ids, answers.rows, outcomes, strict=True)
+        for task_id, answer, outcome in zip(task_ids, rows, outcomes, strict=True)
     ]
     passes: dict[str | None, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
     for result in results:
@@ -83,13 +89,13 @@ def score_saved(
         passed=counts["passed"],
         total=len(results),
         pass_at_1=rates[None],
-        by_model={model: rate for model, rate in rates.items() if model is not None},
+        by_model={model: rates[model] for model in sorted(filter(None, rates))},
         problems=len(problems),
         unanswered=len(problems) - len(passes[None]),
         no_code=counts["no_code"],
         timed_out=counts["timed_out"],
         truncated=sum(result.truncated for result in results),
-        skipped=answers.skipped,
+        skipped=dict(skipped),
         results=results,
     )
 

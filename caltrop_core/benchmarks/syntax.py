@@ -10,6 +10,7 @@ from types import CodeType
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
+DECLARATIONS = (*DEFINITIONS, *IMPORTS)
 
 
 def parse(source: str) -> list[ast.stmt]:
@@ -77,6 +78,10 @@ class Statement:
     @cached_property
     def reads(self) -> set[str]:
         return reads(self.node)
+
+    @cached_property
+    def source(self) -> str:
+        return ast.unparse(self.node)
 
 
 def statements(nodes: Iterable[ast.stmt]) -> list[Statement]:

@@ -19,6 +19,8 @@ BODY = "out = []\nfor x in xs:\n    out.append(2 * x)\nreturn out\n"
 INDENTED = "".join(f"    {line}\n" for line in BODY.splitlines())
 HELPER = "def twice(x):\n    return 2 * x\n"
 USER = "def double(xs):\n    return list(map(twice, xs))\n"
+LOOKUP = RIGHT.replace("2 * x", "T[x]")
+ARGPARSE = "import argparse\np = argparse.ArgumentParser()\np.add_argument('xs')\nargs = p.parse_args()\n"
 PROBLEM = Problem(
     task_id="double",
     prompt="Double each number.",
@@ -73,7 +75,56 @@ PASSES = {
     "lambda": fence("double = lambda xs: [2 * x for x in xs]\n"),
     "reasoning": f"<think>{fence(WRONG)}</think>{fence(RIGHT)}",
     "cut after the function": "```python\n" + RIGHT,
+    "cut in a second function": f"```python\n{RIGHT}\n@cache\ndef triple(xs):\n    return [3 * x for",
+    "cut in a docstring, unfenced": f'Here.\n{RIGHT}\ndef triple(xs):\n    """Triples\n\nall of',
+    "body, then cut": f"{INDENTED}\n\ndef triple(xs):\n    return [3 * x for",
+    "cut in the example": f"```python\n{RIGHT}print(double([1,\n",
+    "session in the fence": fence(RIGHT + ">>> double([1])\n[2]\n>>> double([])\n[]\n"),
+    "token in a string": fence(f"END = \"<|endoftext|>\"\nTAG = '</s>'\n{RIGHT}"),
+    "text after the end token": f"{RIGHT}<|endoftext|>{WRONG}",
+    "fence inside tags": f"[PYTHON]\n{fence(RIGHT)}[/PYTHON]",
+    "tags and tests": f"[PYTHON]\n{RIGHT}[/PYTHON]\n[TESTS]\nassert double([1]) == [3]\n[/TESTS]",
+    "table after": fence(f"{LOOKUP}T = {{}}\nfor i in range(9):\n    T[i] = 2 * i\nT[1] = 0\ndouble([1])\n"),
+    "table filled by a call": fence(
+        f"T = []\n{LOOKUP}def fill():\n    T.extend(2 * i for i in range(9))\nfill()\n"
+    ),
+    "table in an earlier block": fence("T = []\nfor i in range(9):\n    T.append(2 * i)\n") + fence(LOOKUP),
+    "table in a later block": fence(LOOKUP) + fence("T = [2 * i for i in range(9)]\n") + fence("T = []\n"),
+    "wrapped after": fence(WRONG + "inner = double\ndouble = lambda xs: [2 * x for x in inner(xs)]\n"),
+    "recursion limit after": fence(
+        "def down(n):\n    return n and down(n - 1)\n"
+        "def double(xs):\n    return [2 * x + down(3000) for x in xs]\n"
+        "import sys\nsys.setrecursionlimit(9999)\nprint(double(input()))\n"
+    ),
+    "arguments read first": fence(f"{ARGPARSE}{RIGHT}print(double(args.xs))\n"),
 }
+EXAMPLES = {
+    "appends": "out = []\nout.append(double([1]))\nfirst = out[0]\n",
+    "fills a dictionary": "out = {}\nfor n in (1, 2):\n    out[n] = double([n])\nlast = out[3]\n",
+    "argparse": f"{ARGPARSE}double(args.xs)\n",
+    "rebinds a constant": "K = [5]\nprint(double([1]))\n",
+    "changes a constant": "K[0] = 5\nprint(double([1]))\n",
+    "changes it in a function": "def demo():\n    K.clear()\ndemo()\n",
+    "rebinds the function": "double = double([1])\n",
+    "opens a file": "with open('numbers.txt') as file:\n    double(file)\n",
+    "never ends": "while True:\n    double([1])\n",
+    "exits": "import sys\nprint(double([1]))\nsys.exit(0)\n",
+    "imports a plotter": "import no_such_plots\nno_such_plots.show(double([1]))\n",
+}
+for name, example in EXAMPLES.items():
+    solution = "K = [2 * 1]\n" + RIGHT.replace("2 *", "K[0] *")
+    PASSES[f"example that {name}"] = fence(solution + example)
+    PASSES[f"example apart that {name}"] = f"{fence(solution)}Try it:\n{fence(example)}"
+END_TOKENS = (
+    "<|endoftext|> <|im_end|> <|eot_id|> </s> <eos> <end_of_turn> <|end|> <|return|> <|EOT|> <turn|> [EOS] "
+    "<\uff5cend\u2581of\u2581sentence\uff5c> <|END_OF_TURN_TOKEN|> <seed:eos> </s><pad><pad> <|brand_new|>"
+)
+for token in END_TOKENS.split():
+    PASSES |= {token: RIGHT.rstrip() + token, f"fence {token}": fence(RIGHT).rstrip() + token}
+for tags in ("[PYTHON] [/PYTHON]", "[BEGIN] [DONE]", "<code> </code>", r"\begin{code} \end{code}"):
+    opening, closing = tags.split()
+    PASSES[tags] = f"Here it is:\n{opening}\n{RIGHT}{closing}\nThat's all."
+    PASSES[f"glued {tags}"] = f"{opening}{RIGHT.rstrip()}{closing}"
 FAILS = {
     "wrong": fence(WRONG),
     "other name": fence(RIGHT.replace("double", "twice")),
@@ -84,7 +135,11 @@ FAILS = {
     "exit when called": fence("import os\ndef double(xs):\n    os._exit(0)\n"),
     "prints a verdict": fence("print('passed')\n" + WRONG),
     "nested without end": fence("def double(xs):\n    return " + "[" * 5000 + "\n"),
-    "parses but does not compile": fence(RIGHT + "break\n"),
+    "parses but does not compile": fence(RIGHT + "    break\n"),
+    "cut after a line that would do": "```python\n" + RIGHT + "    return [x for",
+    "right draft, wrong at last": fence(RIGHT + "print(double([1]))\n" + WRONG),
+    "right helper, wrong at last": fence(USER + HELPER + "x = 1\n" + HELPER.replace("2 *", "3 *")),
+    "invented import": fence("import no_such_library\n" + RIGHT),
     "too long": fence(RIGHT) + "x" * 500_000,
 }
 NO_CODE = {"empty": "", "refusal": "I can't help with that.", "reasoning only": f"<think>{fence(RIGHT)}"}
@@ -102,7 +157,8 @@ def test_a_reply_scores_as_its_bare_code_would(expected):
     assert {name: o.status for name, o in zip(replies, outcomes, strict=True) if o.status != expected} == {}
 
 
-def test_no_wrapping_makes_wrong_code_pass():
+def test_no_wrapping_makes_wrong_code_pass(monkeypatch):
+    monkeypatch.setattr(running, "MIN_SECONDS", 0.3)
     pairs = [(PROBLEM, reply.replace("2 *", "3 *").replace("(2, x)", "(3, x)")) for reply in PASSES.values()]
     assert {outcome.status for outcome in run_answers(pairs, workers=2)} == {"failed"}
 
@@ -111,10 +167,12 @@ def test_no_wrapping_makes_wrong_code_pass():
     st.lists(st.sampled_from(["```", "```python", RIGHT, BODY, INDENTED, "\0", "\ud800", "It's", "(", "\\"]))
 )
 def test_extraction_never_raises(pieces):
-    assert all(isinstance(step, str) for step in extract(PROBLEM, "\n".join(pieces)) or [])
+    assert all(isinstance(s, str) for steps in extract(PROBLEM, "\n".join(pieces)) or [] for s in steps)
 
 
-@pytest.mark.parametrize("unit", ["a = 1\nThe end\n", " ", "\n", "a, ", fence(RIGHT), "  (\nA b\n"])
+@pytest.mark.parametrize(
+    "unit", ["a = 1\nThe end\n", " ", "\n", "a, ", fence(RIGHT), "  (\nA b\n", "'", "<pad>"]
+)
 def test_a_repetitive_reply_is_read_quickly(unit):
     start = time.process_time()
     extract(PROBLEM, unit * (200_000 // len(unit)))

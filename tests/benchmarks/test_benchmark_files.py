@@ -155,6 +155,18 @@ def test_answers_may_use_their_own_columns_and_either_spelling_of_mbpp_ids(write
     assert (score.by_model, score.pass_at_1, score.unanswered) == ({"good": 1, "bad": 0}, 0.5, 0)
 
 
+def test_a_refusal_is_an_answer_and_a_failed_request_is_not(write):
+    rows = [
+        {"task_id": "inc", "response": text, "finish_reason": reason}
+        for text, reason in [("", "error"), (RIGHT, "stop"), ("", "content_filter")]
+    ]
+    for order in (rows, rows[::-1]):
+        score = score_saved(write([OWN]), write(order, "answers.jsonl"))
+        assert (score.pass_at_1, score.total, score.skipped) == (0.5, 2, {"failed request": 1})
+    with pytest.raises(InputError, match="failed"):
+        score_saved(write([OWN]), write(rows[:1], "answers.jsonl"))
+
+
 def test_an_unknown_task_is_an_error(write):
     with pytest.raises(InputError, match="such as 'dec'"):
         score_saved(write([OWN]), write([{"task_id": "dec", "response": RIGHT}], "answers.jsonl"))

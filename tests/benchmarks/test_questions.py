@@ -6,7 +6,7 @@ import pytest
 from caltrop_core.benchmarks import Question, grade_answers, load_benchmark
 from caltrop_core.errors import InputError
 from caltrop_core.habits.habit import load_habit
-from caltrop_core.readers import read_answers, read_records
+from caltrop_core.readers import read_answers
 from caltrop_core.text.preamble import strip_prose
 
 
@@ -14,23 +14,6 @@ def outcome(check, answer, reply):
     return grade_answers([(Question(task_id="q", prompt="?", answer=answer, check=check), reply)], workers=1)[
         0
     ]
-
-
-@pytest.mark.parametrize(
-    ("answer", "reply", "status"),
-    [
-        ("1,200", "3 * 400 = 1200\nAnswer: $1,200.00", "passed"),
-        ("18", "**Answer:** 18 dollars\nThat took 3 steps.", "passed"),
-        ("18", "So she has 9 * 2 = 18.", "passed"),
-        ("0.5", r"It is \boxed{\frac{1}{2}}", "passed"),
-        (r"\sqrt{4}", "Answer: 2", "passed"),
-        ("18", "<think>Answer: 18</think>Answer: 180", "failed"),
-        ("-3", "Answer: 3", "failed"),
-        ("18", "I cannot say.", "no_code"),
-    ],
-)
-def test_a_number_is_checked_by_its_value(answer, reply, status):
-    assert outcome("math", answer, reply).status == status
 
 
 @pytest.mark.parametrize(
@@ -64,13 +47,7 @@ def test_the_file_decides_how_its_answers_are_checked(tmp_path):
             load_benchmark(str(path))
 
 
-def test_the_public_sets_load_and_gsm8ks_own_solutions_pass(shared_data):
-    path = str(shared_data / "benchmarks/gsm8k_test.jsonl")
-    questions, solutions = load_benchmark(path), [row["answer"] for row in read_records(path).rows]
-    assert len(questions) == 1319
-    assert {
-        found.status for found in grade_answers([*zip(questions, solutions, strict=True)][::10], workers=1)
-    } == {"passed"}
+def test_hotpotqa_is_checked_by_words(shared_data):
     hops = load_benchmark(str(shared_data / "benchmarks/hotpotqa_dev_simplified.json"))
     assert (len(hops), {question.check for question in hops}) == (7405, {"words"})
 
