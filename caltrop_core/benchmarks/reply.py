@@ -10,9 +10,10 @@ _END = (
     r"|<\|(?:return|user|endoftext)\|>|<turn\|>|\[\|endofturn\|\]"
 )
 _ANY_SPECIAL = rf"{_END}|<\|\w++\|>|\[(?-i:EOS|PAD)\]"
-# A token between quotes is only a mention.
+# A token between quotes, or set in a sentence or comment, is only a mention.
 _END_OR_MENTION = re.compile(
-    rf"""(?s:\"{{3}}.*?\"{{3}})|"[^"\n]*+"|(?<!\w\w)'[^'\n]*+'|`[^`\n]++`|(?P<end>{_END}|(?:{_ANY_SPECIAL})\s*+\Z)""",
+    r"""(?s:"{3}.*?"{3})|"[^"\n]*+"|(?<!\w\w)'[^'\n]*+'|`[^`\n]++`"""
+    rf"|(?P<end>(?<![ (/])(?:{_END})|(?:{_ANY_SPECIAL})\s*+\Z|(?:{_END})(?={_END}))",
     re.IGNORECASE,
 )
 _PADDING = re.compile(rf"\A(?:\s*+(?:{_END}|<s>|<bos>))++", re.IGNORECASE)

@@ -81,6 +81,7 @@ PASSES = {
     "cut in the example": f"```python\n{RIGHT}print(double([1,\n",
     "session in the fence": fence(RIGHT + ">>> double([1])\n[2]\n>>> double([])\n[]\n"),
     "token in a string": fence(f"END = \"<|endoftext|>\"\nTAG = '</s>'\n{RIGHT}"),
+    "token in prose and in a comment": "Leave out <pad> tokens.\n" + fence(f"# stops at <eos>\n{RIGHT}"),
     "text after the end token": f"{RIGHT}<|endoftext|>{WRONG}",
     "fence inside tags": f"[PYTHON]\n{fence(RIGHT)}[/PYTHON]",
     "tags and tests": f"[PYTHON]\n{RIGHT}[/PYTHON]\n[TESTS]\nassert double([1]) == [3]\n[/TESTS]",

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from caltrop_core.benchmarks import Question, equality, grade_answers, load_benchmark, score_saved
+from caltrop_core.benchmarks import Question, grade_answers, load_benchmark, score_saved
 from caltrop_core.readers import read_records
 
 # A reference, the same value written in another way, and a near miss.
@@ -174,7 +174,7 @@ def test_gsm8ks_solutions_pass_and_fail_once_their_answer_is_changed(shared_data
 
 
 def test_an_endless_comparison_is_stopped_in_a_thread_too(monkeypatch):
-    monkeypatch.setattr(equality, "SECONDS", 2)
+    monkeypatch.setattr("caltrop_core.benchmarks.equality.SECONDS", 2)
     cases = [("0.5", "Answer: 9^{9^{9^9}}", "timed_out"), ("0.5", "Answer: 1/2", "passed")]
     with ThreadPoolExecutor(1) as pool:
         assert pool.submit(misjudged, cases).result() == []
