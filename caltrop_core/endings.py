@@ -1,6 +1,7 @@
 """How a reply ended, from any provider's word for it."""
 
 from enum import StrEnum
+from functools import lru_cache
 
 
 class Status(StrEnum):
@@ -26,6 +27,7 @@ _REASONS = {
 _STATUSES = {reason: status for status, reasons in _REASONS.items() for reason in reasons.split()}
 
 
+@lru_cache(maxsize=256)
 def known_status(word: str) -> Status | None:
     return _STATUSES.get("_".join(word.lower().replace("-", " ").split()) or "stop")
 

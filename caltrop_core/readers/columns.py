@@ -39,9 +39,8 @@ USUAL_NAMES = {
         "solution",
     ),
     "conversation": ("messages", "conversations", "conversation"),
-    # These are taken only where they hold an API's request or reply.
+    # Taken only where it holds an API's request.
     "request": ("proxy_server_request", "model_input", "contents", "params"),
-    "envelope": ("choices", "candidates", "result", "message", "content", "prompt_feedback"),
     "model": ("model", "model_name model_id generator"),
     "task_id": ("task_id", "custom_id", "problem_id question_id", "record_id"),
     "library": ("library",),
@@ -68,11 +67,14 @@ def folded(node: Row) -> Row:
 
 
 def first(node: Row, *names: str) -> Any:
-    return next((node[name] for name in names if name in node), None)
+    for name in names:
+        if name in node:
+            return node[name]
+    return None
 
 
 def header_names(columns: Columns) -> set[str]:
-    groups = [ranks for field, ranks in USUAL_NAMES.items() if field not in ("request", "envelope")]
+    groups = [ranks for field, ranks in USUAL_NAMES.items() if field != "request"]
     usual = ["choices", *(name for ranks in groups for rank in ranks for name in rank.split())]
     return {fold(name) for name in (*usual, *columns.model_dump(exclude_none=True).values())}
 
@@ -90,8 +92,10 @@ class Fields:
 
     def others(self) -> Row:
         """The folded row, without the columns that the user gave a meaning."""
-        taken = set(map(fold, self.named.values()))
-        return {name: value for name, value in folded(self.row).items() if name not in taken}
+        node = folded(self.row)
+        for name in self.named.values():
+            node.pop(fold(name), None)
+        return node
 
     def column(self, field: str) -> str | None:
         if field not in self._found:
@@ -99,7 +103,7 @@ class Fields:
         return self._found[field]
 
     def value(self, field: str) -> Any:
-        column = self.column(field)
+        column = self._found[field] if field in self._found else self.column(field)
         return None if column is None else self.row[column]
 
     def label(self, field: str) -> str | None:

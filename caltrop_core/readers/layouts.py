@@ -10,21 +10,25 @@ from typing import Any
 from caltrop_core.conversation import Message
 from caltrop_core.endings import Status, known_status
 from caltrop_core.readers.columns import Fields, as_text, first, fold, folded
-from caltrop_core.readers.messages import CONTENT, ROLES, Dialogue, decoded, role_of, text_in
+from caltrop_core.readers.messages import CONTENT, ROLES, Dialogue, are_blocks, decoded, role_of, text_in
 from caltrop_core.readers.replies import Reply, is_reply, replies_in
 from caltrop_core.readers.rows import Fault, Row
 
 _CHAT = ("messages", "conversations", "conversation")
 _REQUEST = (*_CHAT, "contents", "body", "params", "request", "inputbodyjson", "input", "prompt", "inputtext")
+_BODIES = ("body", "request", "proxyserverrequest", "modelinput", "inputbodyjson")
 _FLAGS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "", "none", "nan"), False),
 }
 _NO_CHAT = re.compile("embed|image|speech|transcri|moderat|rerank|mcp")
 # An API's JSON that stops short, as in a cell that a spreadsheet has cut.
-_CUT_JSON = re.compile(
-    r'\[?\{\s*"(id": ?"(chatcmpl-|cmpl-|msg_|resp_)|(choices|candidates)": ?\[\{"(index|f|m|c))'
-)
+_CUT_JSON = re.compile(r'\{\s*"(id": ?"(chatcmpl-|cmpl-|msg_|resp_)|(choices|candidates)": ?\[\{"[ifmc])')
+_TURNS = re.compile(r"""\[\{['"](role|content|from)['"]: .*\}\]""", re.DOTALL)
+_ENVELOPES = {"choices", "candidates", "result", "message", "promptfeedback"}
+_TOOLS = ("tools", "functions", "toolconfig")
+_SYSTEM = ("system", "systemprompt", "systeminstruction", "instructions")
+CONTEXT = frozenset((*_TOOLS, *_SYSTEM, "history"))
 
 
 def dialogues_in(fields: Fields, skipped: Counter[str], *, replies: bool) -> Iterator[Dialogue]:
@@ -50,32 +54,31 @@ def _prompt_side(fields: Fields, skipped: Counter[str], column: str | None) -> D
     if column is not None:
         name, value = fold(column), fields.row[column]
         if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-            value = _embedded(value, lambda found: name in (*_CHAT, "turns") or _is_request(found, name))
-            if isinstance(value, str) and name in _CHAT and value.lstrip().startswith("["):
-                raise Fault(
-                    "the conversation in this cell is not valid JSON. Correct it, or export it again."
-                )
+            is_chat = name in (*_CHAT, "turns")
+            value = _embedded(value, lambda found: is_chat or are_blocks(found) or _is_request(found, name))
+            is_list = isinstance(value, str) and name in _CHAT and value.lstrip().startswith("[")
+            if is_list or (isinstance(value, str) and _TURNS.fullmatch(value) and decoded(value) is value):
+                raise Fault("the conversation in this cell is not valid JSON. Export it again.")
         if not isinstance(value, list | dict):
             text = as_text(value, "prompt").strip()
             if name == "instruction":
                 extra = as_text(fields.value("input"), "input").strip("\n").rstrip()
                 text = f"{text}\n\n{extra}".strip()
-            dialogue.messages += [Message(role="user", content=text)] if text else []
+            if text:
+                dialogue.say("user", text)
         # In a reply of the Responses API, `text` holds settings.
         elif name != "text" or isinstance(value, list):
             _add_request(dialogue, value, name)
-    if not dialogue.messages and _is_request(request := decoded(fields.value("request")), "request"):
-        _add_request(dialogue, request, "request")
+    if not dialogue.messages and (column := fields.column("request")):
+        request = decoded(fields.row[column])
+        if _is_request(request, fold(column)):
+            _add_request(dialogue, request, "request")
     return dialogue
 
 
 def _embedded(cell: Any, is_wanted: Callable[[Any], bool]) -> Any:
     """A table can hold a request or a reply only as text. JSON of any other shape is somebody's text."""
-    if (value := decoded(cell)) is not cell:
-        return value if is_wanted(value) else cell
-    if isinstance(cell, str) and _CUT_JSON.match(cell):
-        raise Fault("the API's reply in this cell is not valid JSON. Export it again, whole.")
-    return cell
+    return value if (value := decoded(cell)) is cell or is_wanted(value) else cell
 
 
 def _is_request(value: Any, name: str = "") -> bool:
@@ -83,32 +86,28 @@ def _is_request(value: Any, name: str = "") -> bool:
         turns = [folded(turn) for turn in value if isinstance(turn, dict)]
         return any(fold(str(first(t, "role", "from"))) in ROLES and t.keys() & CONTENT for t in turns)
     node = folded(value) if isinstance(value, dict) else {}
-    is_bare = name in ("body", "request") and bool(node.keys() & {"input", "prompt", "inputtext"})
+    is_bare = name in _BODIES and bool(node.keys() & {"input", "prompt", "inputtext"})
     return is_bare or any(_is_request(node[inner], inner) for inner in node.keys() & _REQUEST)
 
 
 def _add_request(dialogue: Dialogue, value: Any, name: str) -> None:
     dialogue.is_chat = True
-    if role_of(value):
-        dialogue.add(value, "user")
-    elif isinstance(value, dict):
+    if isinstance(value, dict) and not role_of(value):
         node = folded(value)
-        if node and (inner := next((name for name in _REQUEST if name in node), None)) is None:
-            raise Fault(
-                "the prompt is a dict without `messages`, not text. Correct it, or name another column."
-            )
-        if node and inner:
+        if inner := next((name for name in _REQUEST if name in node), None):
             _add_request(dialogue, node[inner], inner)
             add_settings(dialogue, node)
-    elif isinstance(value, list) and (
-        name in (*_CHAT, "contents") or any(role_of(v) or _has(v, "type") for v in value)
-    ):
-        # Gemini lets the only turn leave out its role.
-        dialogue.extend(
-            [{"role": "user"} | v if _has(v, "parts") and "role" not in v else v for v in value], "user"
-        )
+        elif node:
+            raise Fault("the prompt is a dict without `messages`. Correct it, or name another column.")
+        return
+    turns = value if isinstance(value, list) else [value]
+    if name == "contents":
+        # Gemini lets a turn leave out its role.
+        turns = [turn | {"role": role_of(turn) or "user"} if type(turn) is dict else turn for turn in turns]
+    if (name in _CHAT and turns is value) or any(role_of(turn) or _has(turn, "type") for turn in turns):
+        dialogue.extend(turns, "user")
     else:
-        for turn in value if isinstance(value, list) else [value]:
+        for turn in turns:
             dialogue.add({"content": turn}, "user")
 
 
@@ -122,11 +121,8 @@ def _is_parts(value: Any) -> bool:
 
 def add_settings(dialogue: Dialogue, node: Row) -> None:
     """Takes the system prompt and the tools that stand beside the messages, in a folded object."""
-    dialogue.tools = dialogue.tools or next(
-        filter(None, map(node.get, ("tools", "functions", "toolconfig"))), None
-    )
-    names = ("system", "systemprompt", "systeminstruction", "instructions")
-    given = (_embedded(node[name], _is_parts) for name in names if name in node)
+    dialogue.tools = dialogue.tools or next(filter(None, map(node.get, _TOOLS)), None)
+    given = (_embedded(node[name], _is_parts) for name in _SYSTEM if name in node)
     system = next(filter(str.strip, map(text_in, given)), None)
     if system and not dialogue.places("system"):
         dialogue.prepend([Message(role="system", content=system)])
@@ -135,19 +131,22 @@ def add_settings(dialogue: Dialogue, node: Row) -> None:
 def _with_replies(fields: Fields, dialogue: Dialogue) -> list[Dialogue]:
     others = fields.others()
     dialogue, name, value = _find_reply(fields, dialogue, others)
-    row = Reply([], set(), fields.label("model")).within(others | {"status": ""})
+    status = known_status(str(others.pop("status", "")))
+    row = Reply([], set(), fields.label("model")).within(others)
     if (flag := str(fields.value("truncated")).strip().lower()) not in _FLAGS:
         raise Fault(f"`truncated` is {flag[:40]!r}. Write true or false.")
-    row.endings.update([Status.TRUNCATED] if _FLAGS[flag] else [])
-    is_blank = value in (None, "", {}, [], "null") or value != value
-    status = known_status(str(others.get("status", "")))
+    if _FLAGS[flag]:
+        row.endings.add(Status.TRUNCATED)
+    is_blank, is_answered = _is_blank(value), _ends_in_reply(dialogue)
     # Beside text, a plain row's `failed` may be a test's verdict.
-    if status and (
-        status != Status.FAILED or "object" in others or (is_blank and not _ends_in_reply(dialogue))
-    ):
+    if status and (status != Status.FAILED or "object" in others or (is_blank and not is_answered)):
         row.endings.add(status)
     dialogue.model = row.model
-    if is_blank and _ends_in_reply(dialogue):
+    if isinstance(value, str) and not is_blank and not is_answered:
+        dialogue.reply_at, dialogue.is_chat = len(dialogue.messages), True
+        dialogue.reply(as_text(value, "response"), row.reasoning, [], row.endings)
+        return [dialogue]
+    if is_blank and is_answered:
         dialogue.close(len(dialogue.messages) - 1, row.endings, row.reasoning)
         return [dialogue]
     # Vertex writes a batch's error under `status`.
@@ -162,11 +161,14 @@ def _with_replies(fields: Fields, dialogue: Dialogue) -> list[Dialogue]:
 
 def _find_reply(fields: Fields, dialogue: Dialogue, others: Row) -> tuple[Dialogue, str, Any]:
     """The fullest form of the conversation, and the name and value of what holds its reply, if it doesn't."""
-    column, chat, envelope = map(fields.column, ("response", "conversation", "envelope"))
+    column, chat = fields.column("response"), fields.column("conversation")
     name = "" if column is None else "response" if "response" in fields.named else fold(column)
+    value = _embedded(fields.value("response"), lambda found: "calltype" in others or is_reply(found))
+    if isinstance(value, str) and _CUT_JSON.match(value) and decoded(value) is value:
+        raise Fault("the API's reply in this cell is not valid JSON. Export it again, whole.")
     # Beside what a model said, these hold the reference answer.
-    gives_way = name in ("", "answer", "solution")
-    is_second = chat != fields.column("prompt") and "prompt" not in fields.named
+    gives_way = name in ("", "answer", "solution") or ("response" not in fields.named and _is_blank(value))
+    is_second = chat and chat != fields.column("prompt") and "prompt" not in fields.named
     if is_second and _is_request(decoded(fields.value("conversation"))):
         whole = _prompt_side(fields, dialogue.skipped, chat)
         repeats = [whole.messages[place] for place in whole.places("user")[-1:]] == dialogue.messages
@@ -175,13 +177,19 @@ def _find_reply(fields: Fields, dialogue: Dialogue, others: Row) -> tuple[Dialog
         else:
             dialogue.skipped["other conversation"] += 1
     if gives_way:
-        node = {fold(envelope): decoded(fields.row[envelope])} if envelope else {}
-        node = others | node if others.get("role") == "assistant" else node
-        is_enveloped = is_reply(node) or (not name and "choices" in node)
-        if is_enveloped or _ends_in_reply(dialogue):
-            dialogue.skipped.update(["reference answer"] if name else [])
-            return (dialogue, "response", node) if is_enveloped else (dialogue, "", None)
-    return dialogue, name, _embedded(fields.value("response"), lambda v: "calltype" in others or is_reply(v))
+        cells = ({name: decoded(others[name])} for name in others if name in _ENVELOPES)
+        node = next(filter(is_reply, cells), None)
+        if others.get("role") == "assistant" and "content" in others:
+            node = others | {"content": _embedded(others["content"], are_blocks)}
+        node = node or (not name and "choices" in others and {"choices": decoded(others["choices"])})
+        if node or _ends_in_reply(dialogue):
+            dialogue.skipped.update([] if _is_blank(value) else ["reference answer"])
+            return (dialogue, "response", node) if node else (dialogue, "", None)
+    return dialogue, name, value
+
+
+def _is_blank(cell: Any) -> bool:
+    return bool(cell in (None, "", "null", {}, []) or cell != cell)
 
 
 def _ends_in_reply(dialogue: Dialogue) -> bool:

@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -39,7 +39,10 @@ CONTENT = ("content", "value", "text", "parts")
 REASONING = ("reasoningcontent", "reasoning", "thinking", "thinkingblocks", "reasoningdetails")
 _REASONS = ("finishreason", "stopreason", "donereason", "completionreason", "finishdetails", "stoptype")
 _DETAILS = ("incompletedetails", "details", "metainfo", "metadata", "responsemetadata", "generationinfo")
+_ENDINGS = frozenset(_REASONS + _DETAILS)
+_PLAIN = {"role", "from", *CONTENT}
 _NOT_CONTENT = {"role", "from", "speaker", "type", "name", "id", "index", "weight", *_REASONS}
+_WORST_FIRST = (Status.REFUSED, Status.FAILED, Status.TRUNCATED, Status.OK)
 _OPENING = re.compile(r"\s*[\[{]")
 
 
@@ -55,13 +58,26 @@ def decoded(cell: Any) -> Any:
 
 def role_of(entry: Any) -> str | None:
     """As written, but folded. None for what is no message."""
-    node = folded(entry) if isinstance(entry, dict) else {}
-    role = first(node, "role", "from", "speaker") or (node.get("type") in ("human", "ai") and node["type"])
+    if not isinstance(entry, dict):
+        return None
+    node = entry if entry.get("role") or entry.get("from") else folded(entry)
+    role = node.get("role") or first(node, "from", "speaker")
+    role = role or (node.get("type") in ("human", "ai") and node["type"])
     return fold(as_text(role, "role")) if role else None
+
+
+def are_blocks(value: Any) -> bool:
+    """Whether this is the `content` of a message, in parts that name their type."""
+    if not isinstance(value, list) or not all(isinstance(part, dict) and "type" in part for part in value):
+        return False
+    kinds = [(_PARTS.get(fold(str(part["type"]))), part) for part in value]
+    return any(kind in ("reasoning", "call") or (kind == "text" and "text" in part) for kind, part in kinds)
 
 
 def endings_in(node: Row) -> set[Status]:
     """What the finish reasons in a folded object say of its reply."""
+    if _ENDINGS.isdisjoint(node):
+        return set()
     # vLLM's `stop_reason` is the stop string, so only the first name that is filled counts.
     reason = next(filter(None, map(node.get, _REASONS)), None)
     reason = reason.get("type") if isinstance(reason, dict) else reason
@@ -97,6 +113,7 @@ class Dialogue:
     reply_at: int | None = None
     is_chat: bool = False
     request_failed: bool = False
+    has_nameless_call: bool = False
     calls_made: int = 0
     unanswered: list[ToolCall] = field(default_factory=list)
 
@@ -105,7 +122,7 @@ class Dialogue:
 
     def status(self, place: int) -> Status:
         message, said = self.messages[place], self.endings.get(place, ())
-        worst = next((s for s in (Status.REFUSED, Status.FAILED, Status.TRUNCATED) if s in said), None)
+        worst = min(said, key=_WORST_FIRST.index, default=None)
         return status_of(worst, has_content=bool(message["content"].strip() or "tool_calls" in message))
 
     def close(self, place: int, endings: set[Status], reasoning: str) -> None:
@@ -120,20 +137,22 @@ class Dialogue:
 
     def extend(self, entries: list[Any], role: str) -> None:
         """Adds messages. What names no role, like an item of the Responses API, is a part of `role`'s."""
-        roles = list(map(role_of, entries))
-        for entry, named in zip(entries, roles, strict=True):
-            if not named and not (isinstance(entry, dict) and entry.get("type")):
-                raise Fault("a turn must be an object with `role` and `content`, or `from` and `value`.")
-            if any(roles):
-                self.add(entry if named else {"content": [entry]}, role, is_item=not named)
-        if entries and not any(roles):
-            self.add({"content": entries}, role)
+        if not any(roles := list(map(role_of, entries))):
+            entries, roles = ([{"content": entries}], [role]) if _are_parts(entries) else ([], [])
+        for entry, written in zip(entries, roles, strict=True):
+            if written:
+                self.add(entry, written)
+            elif _are_parts([entry]):
+                self.add({"content": [entry]}, role, is_item=True)
 
-    def add(self, entry: Row, usual_role: str, *, is_item: bool = False) -> None:
-        node = folded(entry)
-        if (role := ROLES.get(written := role_of(entry) or usual_role)) is None:
+    def add(self, entry: Row, written: str, *, is_item: bool = False) -> None:
+        """Adds one message, whose role is `written`."""
+        if (role := ROLES.get(written)) is None:
             raise Fault(f"a turn has the unknown role {written[:40]!r}. Use system, user, assistant or tool.")
+        node = folded(entry)
         content = first(node, *CONTENT, "message")
+        if type(content) is str and node.keys() <= _PLAIN and role not in ("tool", "call"):
+            return self.say(role, as_text(content, "turn"))
         if role == "tool":
             return self._result(node)
         calls = _listed(decoded(first(node, "toolcalls", "functioncall") or []))
@@ -154,23 +173,25 @@ class Dialogue:
             unread = {name for name, value in node.items() if value and name not in _NOT_CONTENT}
             if found["unknown part"] or (unread and not any(fold(name) in CONTENT for name in entry)):
                 names = ", ".join(sorted(found["unknown part"] or unread))[:80]
-                raise Fault(
-                    f"a turn has no text, only parts of an unknown kind ({names}). Put it in `content`."
-                )
+                raise Fault(f"a turn has only parts of an unknown kind ({names}). Give it text as `content`.")
         if role == "assistant" or (is_item and not text):
             self.reply(text, reasoning, calls, endings)
-        elif role == "user":
-            self.messages.append(Message(role="user", content=text.strip()))
-        elif text.strip():
-            self.messages.append(Message(role="system", content=text))
+        else:
+            self.say(role, text)
         return None
+
+    def say(self, role: Any, text: str) -> None:
+        if role == "assistant":
+            self.reply(text, "", [], set())
+        elif role == "user" or text.strip():
+            self.messages.append({"role": role, "content": text.strip() if role == "user" else text})
 
     def reply(self, text: str, reasoning: str, calls: list[Any], endings: set[Status]) -> None:
         last: Any = self.messages[-1] if len(self.messages) > (self.reply_at or 0) else {}
         # Some formats give a turn's reasoning, its text and each of its calls as entries of their own.
         goes_on = (calls and not text) or ("reasoning" in last and not last.get("content"))
         if not (last.get("role") == "assistant" and goes_on):
-            self.messages.append(Message(role="assistant", content=""))
+            self.messages.append({"role": "assistant", "content": ""})
             self.unanswered = []
         message, place = self.messages[-1], len(self.messages) - 1
         message["content"] += text
@@ -181,7 +202,7 @@ class Dialogue:
         self.endings[place] = self.endings.get(place, set()) | endings
 
     def _parts(self, content: Any) -> dict[str, list[Any]]:
-        found: dict[str, list[Any]] = {kind: [] for kind in (*_PARTS.values(), "unknown part")}
+        found: dict[str, list[Any]] = defaultdict(list)
         for part in _listed(content):
             if not isinstance(part, dict):
                 found["text"] += [] if part is None else [as_text(part, "turn")]
@@ -205,13 +226,11 @@ class Dialogue:
         node = folded(given) if isinstance(given, dict) else {}
         node |= folded(node["function"]) if isinstance(node.get("function"), dict) else {}
         self.calls_made += 1
+        self.has_nameless_call |= not node.get("name")
         # Mistral's templates take only ids of nine letters and digits.
-        name, call_id = (
-            node.get("name"),
-            first(node, "callid", "tooluseid", "id") or f"call{self.calls_made:05}",
-        )
+        call_id = first(node, "callid", "tooluseid", "id") or f"call{self.calls_made:05}"
         arguments = _as_json(first(node, "arguments", "input", "args", "parameters") or {})
-        function = Function(name=as_text(name, "tool's name"), arguments=arguments)
+        function = Function(name=as_text(node.get("name"), "tool's name"), arguments=arguments)
         self.unanswered.append(ToolCall(id=as_text(call_id, "call's id"), type="function", function=function))
         return self.unanswered[-1]
 
@@ -253,6 +272,12 @@ def tools_in(given: Any, skipped: Counter[str]) -> list[dict[str, Any]]:
         else:
             skipped["unknown tool"] += 1
     return tools
+
+
+def _are_parts(entries: list[Any]) -> bool:
+    if not all(isinstance(entry, dict) and entry.get("type") for entry in entries):
+        raise Fault("a turn must be an object with `role` and `content`, or `from` and `value`.")
+    return bool(entries)
 
 
 def _is_part(value: Any) -> bool:

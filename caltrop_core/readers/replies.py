@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from caltrop_core.endings import Status, known_status
 from caltrop_core.readers.columns import as_text, fold, folded
-from caltrop_core.readers.messages import REASONING, ROLES, endings_in, role_of
+from caltrop_core.readers.messages import REASONING, ROLES, are_blocks, endings_in, role_of
 from caltrop_core.readers.rows import Fault, Row
 
 _CHOICES = ("choices", "candidates", "generations", "responses", "outputs", "results")
@@ -29,23 +29,30 @@ class Reply(NamedTuple):
 
     def within(self, node: Row) -> "Reply":
         """Takes in what one more layer, a folded object, says."""
-        endings = self.endings | endings_in(node) | {known_status(str(node.get("status", ""))) or Status.OK}
-        feedback = node.get("promptfeedback")
+        endings = self.endings | endings_in(node)
+        if status := "status" in node and known_status(str(node["status"])):
+            endings.add(status)
+        feedback = node.get("promptfeedback", {})
         if "blockreason" in node or (isinstance(feedback, dict) and "blockreason" in folded(feedback)):
             endings.add(Status.REFUSED)
-        if str(node.get("done")).lower() == "false" and "createdat" in node:
+        if "createdat" in node and str(node.get("done")).lower() == "false":
             endings.add(Status.TRUNCATED)
-        model = self.model or next(
-            (node[n] for n in ("model", "modelversion") if type(node.get(n)) is str), None
-        )
-        reasoning = next((node[n] for n in REASONING if node.get(n) and type(node[n]) is str), self.reasoning)
-        return self._replace(endings=endings, model=model or None, reasoning=reasoning)
+        model = self.model or _first_text(node, "model", "modelversion") or None
+        return Reply([], endings, model, _first_text(node, *REASONING) or self.reasoning)
+
+
+def _first_text(node: Row, *names: str) -> str:
+    for name in names:
+        if isinstance(text := node.get(name), str) and text.strip():
+            return as_text(text, name)
+    return ""
 
 
 def is_reply(value: Any) -> bool:
     """Tells what an API returned from JSON that a model wrote as its answer."""
     if isinstance(value, list):
-        return any(map(is_reply, value)) and all(ROLES.get(_written_role(v)) != "user" for v in value)
+        has_user = any(ROLES.get(_written_role(entry)) == "user" for entry in value)
+        return are_blocks(value) or (any(map(is_reply, value)) and not has_user)
     node = folded(value) if isinstance(value, dict) else {}
     error = node.get("error")
     return bool(

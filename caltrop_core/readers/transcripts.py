@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 from caltrop_core.conversation import Conversation, Message
 from caltrop_core.endings import Status
 from caltrop_core.errors import InputError
-from caltrop_core.readers.columns import Columns, Fields, as_text
-from caltrop_core.readers.layouts import add_settings, dialogues_in
+from caltrop_core.readers.columns import Columns, Fields, as_text, fold
+from caltrop_core.readers.layouts import CONTEXT, add_settings, dialogues_in
 from caltrop_core.readers.messages import Dialogue, decoded, tools_in
 from caltrop_core.readers.records import Source
 from caltrop_core.readers.rows import Fault, Row
@@ -95,18 +95,19 @@ def read_transcripts(
             if not dialogue.messages:
                 skipped["empty"] += 1
                 continue
-            _add_context(dialogue, fields.others())
-            if any(not c["function"]["name"] for m in dialogue.messages for c in m.get("tool_calls", ())):
+            if not CONTEXT.isdisjoint(map(fold, fields.row)):
+                _add_context(dialogue, fields.others())
+            if dialogue.has_nameless_call:
                 raise Fault('a tool call has no name. Write it as {"name": "...", "arguments": {...}}.')
             answered = dialogue.places("assistant")
+            tools = tools_in(dialogue.tools, skipped) if dialogue.tools else None
             found = Transcript(
-                Conversation(dialogue.messages, tools_in(dialogue.tools, skipped) or ()),
+                Conversation(dialogue.messages, tools or ()),
                 dialogue.status(answered[-1]) if answered else Status.OK,
                 dialogue.model or fields.label("model"),
                 *map(fields.label, ("task_id", *_FACTS)),
             )
-            asked = any(dialogue.messages[place]["content"] for place in dialogue.places("user"))
-            if _meets(needs, found, fields, skipped, prompt=asked, response=answered):
+            if not needs or _meets(needs, found, fields, skipped, prompt=_asks(dialogue), response=answered):
                 yield found
 
     return Transcripts(*_read(source, relative_to, columns, transcripts, "conversations"))
@@ -139,7 +140,7 @@ def read_answers(
         for dialogue in _dialogues(fields, skipped, replies=True, needs_reply=True):
             if isinstance(answer := _answer(dialogue, fields.label("task_id")), str):
                 skipped[answer] += 1
-            elif _meets(needs, answer, fields, skipped, response=True):
+            elif not needs or _meets(needs, answer, fields, skipped, response=True):
                 yield answer
 
     return Answers(*_read(source, relative_to, columns, answers, "answers"))
@@ -178,6 +179,10 @@ def _dialogues(fields: Fields, skipped: Counter[str], *, replies: bool, needs_re
     return found
 
 
+def _asks(dialogue: Dialogue) -> bool:
+    return any(message["content"] for message in dialogue.messages if message["role"] == "user")
+
+
 def _add_context(dialogue: Dialogue, row: Row) -> None:
     """Alpaca's earlier pairs, and a system prompt and tools in columns of their own."""
     pairs = decoded(row.get("history"))
@@ -202,13 +207,13 @@ def _answer(dialogue: Dialogue, task_id: str | None) -> Answer | str:
     end = asked[1] if start is None and len(asked) > 1 else len(messages)
     if len(asked) > 1:
         dialogue.skipped["later turn" if start is None else "earlier turn"] += len(asked) - 1
-    places = [place for place in dialogue.places("assistant") if max(question, start or 0) <= place < end]
+    places = [at for at in range(max(question, start or 0), end) if messages[at]["role"] == "assistant"]
     spoken = [place for place in places if messages[place]["content"].strip()]
-    if not (silent := [place for place in places if "tool_calls" not in messages[place]]) and not spoken:
+    if not (usable := spoken or [place for place in places if "tool_calls" not in messages[place]]):
         return "tool call" if places else "no reply"
-    dialogue.skipped.update("later reply" for _ in spoken[1:])
-    place = (spoken or silent)[0]
-    status, message = dialogue.status(place), messages[place]
+    if len(spoken) > 1:
+        dialogue.skipped["later reply"] += len(spoken) - 1
+    status, message = dialogue.status(usable[0]), messages[usable[0]]
     prompt = messages[question]["content"] if asked else None
     failure = status if status in (Status.REFUSED, Status.FAILED) else None
     is_cut, reasoning = status == Status.TRUNCATED, message.get("reasoning", "")
