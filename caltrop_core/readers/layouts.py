@@ -181,7 +181,8 @@ def _find_reply(fields: Fields, dialogue: Dialogue, others: Row) -> tuple[Dialog
         node = next(filter(is_reply, cells), None)
         if others.get("role") == "assistant" and "content" in others:
             node = others | {"content": _embedded(others["content"], are_blocks)}
-        node = node or (not name and "choices" in others and {"choices": decoded(others["choices"])})
+        elif not (node or name) and "choices" in others:
+            node = {"choices": decoded(others["choices"])}
         if node or _ends_in_reply(dialogue):
             dialogue.skipped.update([] if _is_blank(value) else ["reference answer"])
             return (dialogue, "response", node) if node else (dialogue, "", None)
@@ -222,6 +223,6 @@ def _joined(prompt: Dialogue, reply: Reply, column: str) -> Dialogue:
                 cause = f"both the conversation's last turn and {column!r} could be the response"
                 raise Fault(f"{cause}. Name one in the setting `columns.response`.")
             whole.skipped["replaced turn"] += 1
-    if reply.by_turn or any(place >= start for place in whole.places("user")):
+    if reply.by_turn or not column or any(place >= start for place in whole.places("user")):
         whole.reply_at = None
     return whole

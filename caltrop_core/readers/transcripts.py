@@ -199,8 +199,6 @@ def _add_context(dialogue: Dialogue, row: Row) -> None:
 
 def _answer(dialogue: Dialogue, task_id: str | None) -> Answer | str:
     """The assistant's first words after a question, or the reason why there are none."""
-    if dialogue.request_failed:
-        return "failed request"
     messages, asked, start = dialogue.messages, dialogue.places("user"), dialogue.reply_at
     # A response beside a conversation answers its last question; one inside it is taken from the first.
     question = asked[0 if start is None else -1] if asked else -1
@@ -209,6 +207,8 @@ def _answer(dialogue: Dialogue, task_id: str | None) -> Answer | str:
         dialogue.skipped["later turn" if start is None else "earlier turn"] += len(asked) - 1
     places = [at for at in range(max(question, start or 0), end) if messages[at]["role"] == "assistant"]
     spoken = [place for place in places if messages[place]["content"].strip()]
+    if dialogue.request_failed and not spoken:
+        return "failed request"
     if not (usable := spoken or [place for place in places if "tool_calls" not in messages[place]]):
         return "tool call" if places else "no reply"
     if len(spoken) > 1:

@@ -175,6 +175,11 @@ def test_a_failed_request_is_a_row_beside_its_retry(write):
     ]
 
 
+def test_a_later_turns_failure_leaves_the_first_answer(write):
+    path = write("a.jsonl", [{"messages": [ASK, NOON, AGAIN], "error": "timed out"}])
+    assert (read_transcripts(path).rows[0].status, read_answers(path).rows[0].response) == ("failed", "Noon.")
+
+
 def test_a_rows_ending_belongs_to_its_last_reply(write):
     path = write(
         "a.jsonl", [{"system": "Hi", "messages": [ASK, NOON, AGAIN, ONE], "finish_reason": "length"}]
