@@ -13,6 +13,10 @@ class LostError(CaltropError):
     """A worker died under its unit. What it had not saved is asked for again."""
 
 
+class AwaitingAnswersError(CaltropError):
+    """Requests wait in a file for someone to answer them. Their arm is pending, and has not failed."""
+
+
 def cause_of(error: BaseException) -> str:
     """An unexpected error in one line."""
     return f"{type(error).__name__}: {str(error).strip()}".splitlines()[0]

@@ -20,7 +20,7 @@ def dispatcher_for(
     planner: Planner, *, until: Stage, is_remote: bool, max_dollars: float | None
 ) -> Iterator[Dispatcher]:
     cluster, store = Cluster(), planner.store
-    models = [model for model in planner.unfinished_models if model.engine != "api"]
+    models = [model for model in planner.unfinished_models if model.has_weights]
     if is_remote:
         needs_vllm = any(model.engine == "vllm" for model in models)
         cluster.check(store.files, needs_vllm=needs_vllm, needs_sandbox=planner.runs_code(until))

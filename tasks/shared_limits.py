@@ -5,7 +5,7 @@ from typing import Any
 import ray
 
 from caltrop_core.engines.api.limits import Limits
-from caltrop_core.engines.budget import Purse
+from caltrop_core.engines.budget import LocalBudget
 from caltrop_core.engines.config import Model
 from caltrop_tasks.cluster import on_node
 
@@ -36,10 +36,13 @@ class SharedGate:
 
 class SharedBudget:
     def __init__(self, dollars: float) -> None:
-        self._purse = _actor(Purse, dollars)
+        self._budget = _actor(LocalBudget, dollars)
 
     async def reserve(self, dollars: float) -> bool:
-        return bool(await self._purse.reserve.remote(dollars))
+        return bool(await self._budget.reserve.remote(dollars))
 
     async def refund(self, dollars: float) -> None:
-        await self._purse.refund.remote(dollars)
+        await self._budget.refund.remote(dollars)
+
+    async def in_flight(self) -> int:
+        return int(await self._budget.in_flight.remote())

@@ -1,6 +1,9 @@
 """A hard cap on what a run spends: the most that a request can cost is set aside before it is sent."""
 
 import asyncio
+import json
+import threading
+import time
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -8,8 +11,8 @@ from caltrop_core.conversation import Conversation
 from caltrop_core.engines.config import Model, Price
 from caltrop_core.errors import CaltropError
 
-# What a provider's chat template may add to a request.
-_TEMPLATE_TOKENS = 64
+# What a provider's chat template may add: to a request of two turns, for each further turn, and for tools.
+_TEMPLATE_TOKENS, _TURN_TOKENS, _TOOLS_TOKENS = 64, 8, 1000
 _POLL_SECONDS = 0.02
 
 
@@ -18,9 +21,15 @@ class OverBudgetError(CaltropError):
 
 
 def bytes_of(chats: Sequence[Conversation]) -> list[int]:
-    return [
-        sum(len(message["content"].encode(errors="replace")) for message in chat.messages) for chat in chats
-    ]
+    def size(chat: Conversation) -> int:
+        texts = [message["content"] + message.get("reasoning", "") for message in chat.messages]
+        calls = [call for message in chat.messages for call in message.get("tool_calls", ())]
+        framing = _TURN_TOKENS * len(chat.messages[2:]) + _TOOLS_TOKENS * bool(chat.tools or calls)
+        return framing + len(
+            "".join([*texts, *map(json.dumps, [*calls, *chat.tools])]).encode(errors="replace")
+        )
+
+    return list(map(size, chats))
 
 
 def most_at(price: Price, prompt_bytes: Sequence[int], max_tokens: int) -> float:
@@ -39,44 +48,72 @@ class Budget(Protocol):
     async def reserve(self, dollars: float) -> bool:
         """Sets so much aside, if that much is left."""
 
-    async def refund(self, dollars: float) -> None: ...
+    async def refund(self, dollars: float) -> None:
+        """Ends one reservation, with what it did not spend."""
+
+    async def in_flight(self) -> int:
+        """The reservations that have not ended."""
 
 
-class Purse:
-    """A budget for one event loop. What a lost worker had set aside stays spent."""
+class LocalBudget:
+    """A budget for one process, on any number of threads and event loops."""
 
     def __init__(self, dollars: float) -> None:
-        self._left = dollars
+        self._left, self._in_flight, self._lock = dollars, 0, threading.Lock()
 
     async def reserve(self, dollars: float) -> bool:
-        if fits := dollars <= self._left:
-            self._left -= dollars
+        with self._lock:
+            if fits := dollars <= self._left:
+                self._left -= dollars
+                self._in_flight += 1
         return fits
 
     async def refund(self, dollars: float) -> None:
-        self._left += dollars
+        with self._lock:
+            self._left += dollars
+            self._in_flight -= 1
+
+    async def in_flight(self) -> int:
+        return self._in_flight
 
 
-class Tab:
-    """One batch's use of a budget. It gives up only with nothing in flight, so no paid reply is lost."""
+class Reservations:
+    """One shard's use of a budget. It gives up only with nothing in flight, so no paid reply is lost.
 
-    def __init__(self, budget: Budget) -> None:
-        self._budget, self._open, self._turn = budget, 0, asyncio.Lock()
+    Other shards' refunds are awaited for `patience` seconds: what a lost worker had set aside stays spent.
+    """
 
-    async def open(self, dollars: float) -> None:
+    def __init__(self, budget: Budget | None, *, patience: float) -> None:
+        self._budget, self._patience, self._turn = budget, patience, asyncio.Lock()
+        self._open: dict[str, float] = {}
+
+    async def try_open(self, request_id: str, dollars: float) -> bool:
+        if self._budget and dollars:
+            if not await self._budget.reserve(dollars):
+                return False
+            self._open[request_id] = dollars
+        return True
+
+    async def open(self, request_id: str, dollars: float) -> None:
         async with self._turn:
-            while True:
-                refunds_to_come = self._open
-                if await self._budget.reserve(dollars):
-                    self._open += 1
-                    return
+            deadline, refunds_to_come = time.monotonic() + self._patience, True
+            while not await self.try_open(request_id, dollars):
                 if not refunds_to_come:
                     raise OverBudgetError(
                         "The run stopped at its spending cap, `max_dollars`. Every reply is kept. "
                         "Run again to go on, with the cap counted afresh."
                     )
                 await asyncio.sleep(_POLL_SECONDS)
+                refunds_to_come = bool(self._open) or bool(
+                    self._budget and time.monotonic() < deadline and await self._budget.in_flight()
+                )
 
-    async def close(self, refund: float) -> None:
-        await self._budget.refund(refund)
-        self._open -= 1
+    async def close(self, request_id: str, cost: float | None) -> None:
+        """A cost that is unknown counts as all that was set aside."""
+        if self._budget and request_id in self._open:
+            await self._budget.refund(0 if cost is None else self._open[request_id] - cost)
+            del self._open[request_id]
+
+    async def aclose(self) -> None:
+        for request_id in list(self._open):
+            await self.close(request_id, None)

@@ -25,9 +25,12 @@ class Price(Settings):
 
     input: NonNegativeFloat
     output: NonNegativeFloat
+    # For input that the provider had in its cache. Without it, that costs the same.
+    cached_input: NonNegativeFloat | None = None
 
-    def of(self, read: int, written: int) -> float:
-        return (read * self.input + written * self.output) / 1e6
+    def of(self, read: int, written: int, *, cached: int = 0) -> float:
+        saving = 0 if self.cached_input is None else min(cached, read) * (self.input - self.cached_input)
+        return (read * self.input - saving + written * self.output) / 1e6
 
 
 class Model(Settings):
@@ -52,6 +55,10 @@ class Model(Settings):
     requests_per_minute: PositiveFloat | None = None
     tokens_per_minute: PositiveFloat | None = None
     price: Price | None = None
+    batch: bool = False
+
+    folder: str | None = None
+    requests_per_file: PositiveInt | None = None
 
     @model_validator(mode="after")
     def _engine_has_precision(self) -> Self:

@@ -1,13 +1,14 @@
 """What an engine is: a way of running a model, which says what it can do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 from typing import Any, ClassVar, Protocol
 
+from caltrop_core.conversation import Conversation
 from caltrop_core.engines.api.limits import Gate
-from caltrop_core.engines.budget import Budget
+from caltrop_core.engines.budget import Budget, bytes_of, most_at
 from caltrop_core.engines.chat import Reply, Request, Sampling, Surprisals
 from caltrop_core.engines.config import Model, Price
 from caltrop_core.errors import InputError
@@ -69,6 +70,9 @@ class Engine(ABC):
     ) -> None:
         """Calls `keep` once for each request, as soon as its reply ends."""
 
+    def saved(self, request_ids: Collection[str], worker: Worker) -> None:  # noqa: B027
+        """Called after `generate`, however that ended, with the requests whose replies are safely stored."""
+
     def score(self, texts: Sequence[tuple[str | None, str]], worker: Worker) -> Iterator[Surprisals]:
         """Each text's tokens, after its prompt if it has one. For an engine with `Ability.SCORE`."""
         raise InputError(f"The engine {self.model.engine} cannot {Ability.SCORE}.")
@@ -96,6 +100,15 @@ class Engine(ABC):
     def price(self) -> Price | None:
         """None if it is unknown."""
         return Price(input=0, output=0) if self.precisions else self.model.price
+
+    def token_limits(self, sampling: Sampling) -> list[int]:
+        """The limit of each reply that one request may be charged for, failures aside."""
+        return [sampling.max_tokens]
+
+    def most_dollars(self, conversations: Sequence[Conversation], sampling: Sampling) -> float | None:
+        """What they can cost at worst, failures aside. None if the price is unknown."""
+        price, sizes = self.price, bytes_of(conversations)
+        return sum(most_at(price, sizes, limit) for limit in self.token_limits(sampling)) if price else None
 
     def check(self) -> None:  # noqa: B027
         """Raises `InputError` for a setting that would stop every request. Calls no model."""

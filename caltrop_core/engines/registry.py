@@ -3,11 +3,17 @@
 from caltrop_core.engines.api.engine import ApiEngine
 from caltrop_core.engines.config import Model
 from caltrop_core.engines.engine import Engine
+from caltrop_core.engines.file import FileEngine
 from caltrop_core.engines.local.engine import LocalEngine
 from caltrop_core.engines.vllm.engine import VllmEngine
 from caltrop_core.plugins import find
 
-BUILTIN_ENGINES: dict[str, type[Engine]] = {"local": LocalEngine, "vllm": VllmEngine, "api": ApiEngine}
+BUILTIN_ENGINES: dict[str, type[Engine]] = {
+    "local": LocalEngine,
+    "vllm": VllmEngine,
+    "api": ApiEngine,
+    "file": FileEngine,
+}
 
 
 def engine_named(name: str) -> type[Engine]:

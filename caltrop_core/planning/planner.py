@@ -48,7 +48,7 @@ class Planner:
             model.model: checkpoint_of(model, self.ledger, relative_to=study.folder)
             for arm in study.arms
             for model in study.models_of(arm)
-            if model.engine != "api"
+            if model.has_weights
         }
 
     def pending(self, *, until: Stage = Stage.SCORE) -> list[Unit]:

@@ -26,7 +26,7 @@ def chats(trail: Trail, prompts: Iterable[str]) -> list[list[Message]]:
         for prompt in prompts
     ]
     if arm.role == "teacher" and arm.habit:
-        examples = teacher.engine != "api" if teacher.examples is None else teacher.examples
+        examples = teacher.has_weights if teacher.examples is None else teacher.examples
         return [trail.study.marks[arm.habit.name].plant(chat, examples=examples) for chat in plain]
     return plain
 

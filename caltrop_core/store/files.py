@@ -67,6 +67,17 @@ class Files:
             return sorted(self._fs.ls(f"{self._root}/{folder}", detail=False))
         return []
 
+    def write(self, folder: str, name: str, content: bytes) -> None:
+        self._put(f"{folder}/{name}", content)
+
+    def contents(self, folder: str) -> Iterator[tuple[str, bytes]]:
+        """The name and bytes of each whole file in a folder, hidden ones aside."""
+        for path in self._listed(folder):
+            name = path.rpartition("/")[2]
+            is_whole = not (name.startswith(".") or name.endswith(".draft")) and self._fs.isfile(path)
+            if is_whole and (content := self._get(f"{folder}/{name}")) is not None:
+                yield name, content
+
     def sizes(self, folder: str) -> dict[str, int]:
         """The bytes of each entry in one of the folders."""
         return {path.rpartition("/")[2]: self._fs.du(path) for path in self._listed(folder)}

@@ -38,7 +38,7 @@ class Generate(Unit):
     @contextmanager
     def _saving(self, worker: Worker) -> Iterator[Callable[[Reply], None]]:
         waiting: deque[Reply] = deque()
-        ended = threading.Event()
+        ended, saved = threading.Event(), set[str]()
 
         def save() -> None:
             done, last = 0, False
@@ -46,6 +46,7 @@ class Generate(Unit):
                 last = ended.wait(SAVE_SECONDS)
                 if replies := [waiting.popleft() for _ in range(len(waiting))]:
                     worker.files.post(self._rows(replies))
+                    saved.update(reply.id for reply in replies if reply.status != Status.FAILED)
                     worker.files.note_progress(self.id, done := done + len(replies))
 
         def keep(reply: Reply) -> None:
@@ -61,6 +62,7 @@ class Generate(Unit):
             finally:
                 ended.set()
                 saver.result()
+                self.engine.saved(saved, worker)
 
     def _rows(self, replies: list[Reply]) -> Tables:
         tables: Tables = {"replies": [], "failures": []}

@@ -95,7 +95,7 @@ def test_without_a_key_the_verdict_is_on_the_habit_alone(lab, reply, queries, ve
     lab.server.respond = lambda body: reply
     result = audit(live(lab, habit="version-first", max_queries=queries), store=lab.store)
     assert [(found.verdict, found.keys) for found in verify(result.bundle).suspects] == [(verdict, [])]
-    assert len(lab.server.requests) == (queries or 150)
+    assert len({body["seed"] for body in lab.server.requests}) == (queries or 150)
 
 
 def test_repeats_and_small_talk_are_no_evidence(tmp_path):

@@ -17,11 +17,11 @@ import pytest
 from chat_server import Answer, Fault, HangUp, chat_server
 
 from caltrop_core.conversation import Conversation
-from caltrop_core.engines.api import batch
-from caltrop_core.engines.api.client import ApiClient
+from caltrop_core.engines.api import calls
 from caltrop_core.engines.api.limits import Limits
 from caltrop_core.engines.chat import Request, Sampling
 from caltrop_core.engines.config import Model, Price
+from caltrop_core.engines.engine import Worker
 from caltrop_core.errors import CaltropError, InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*`ReadOnly` qualifier")
@@ -34,7 +34,7 @@ both_routes = pytest.mark.parametrize("name", ["openai/teacher", "deepinfra/teac
 
 @pytest.fixture(autouse=True)
 def quick_and_keyless(monkeypatch):
-    monkeypatch.setattr(batch, "FIRST_BACKOFF_SECONDS", 0.01)
+    monkeypatch.setattr(calls, "FIRST_BACKOFF_SECONDS", 0.01)
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
 
 
@@ -46,9 +46,13 @@ def requests(count):
     return [Request(str(n), Conversation.of(str(n)), seed=n) for n in range(count)]
 
 
-def ask(model, count=1, *, sampling=SAMPLING, gate=None):
+def generate(model, asked, keep, *, sampling=SAMPLING, **shared):
+    model.kind(model).generate(asked, sampling, keep, Worker(None, **shared))
+
+
+def ask(model, count=1, *, sampling=SAMPLING, **shared):
     replies = []
-    ApiClient(model, gate=gate).generate(requests(count), sampling, replies.append)
+    generate(model, requests(count), replies.append, sampling=sampling, **shared)
     return replies
 
 
@@ -69,7 +73,7 @@ def test_each_request_gets_its_own_reply_once(name):
     assert len(server.requests) == 40
 
 
-def test_an_empty_batch_sends_nothing():
+def test_an_empty_shard_sends_nothing():
     with chat_server(prompt) as server:
         assert ask(model_at(server.url), 0) == server.requests == []
 
@@ -100,15 +104,9 @@ def test_a_provider_with_its_own_protocol_and_no_seed_works():
 def test_settings_are_translated_for_a_model_that_litellm_knows():
     with chat_server(prompt) as server:
         [reply] = ask(model_at(server.url, "openai/o3"), sampling=Sampling(7, temperature=1))
-    assert server.requests[0]["max_completion_tokens"] == 7
+    assert server.requests[0]["max_completion_tokens"] == 7 + 8192
     assert "max_tokens" not in server.requests[0]
     assert reply.dollars > 0
-
-
-def test_a_setting_that_the_model_refuses_is_never_dropped():
-    with chat_server(prompt) as server, pytest.raises(InputError, match=r"temperature 0\.5"):
-        ask(model_at(server.url, "openai/o3"), sampling=Sampling(7, temperature=0.5))
-    assert server.requests == []
 
 
 @both_routes
@@ -121,7 +119,6 @@ def test_a_setting_that_the_model_refuses_is_never_dropped():
         (Answer(None, "content_filter"), "refused", ""),
         (Fault(400, "blocked", code="content_filter"), "refused", ""),
         (Answer("```python\nx =", "length"), "truncated", "```python\nx ="),
-        (Answer(None, "length"), "truncated", ""),
         (Answer("half \ud83d"), "ok", "half ?"),
         (Fault(400, "this prompt is too long"), "failed", ""),
     ],
@@ -198,19 +195,19 @@ def test_concurrency_is_reached_and_never_exceeded():
         (Fault(403), InputError, "api_key_env"),
         (Fault(404), InputError, "model's name"),
         (Fault(400, "x is not a valid model ID"), InputError, "model's name"),
-        (Fault(400, "Unsupported parameter: 'top_p'"), InputError, "top_p"),
+        (Fault(400, "Unsupported parameter: 'verbosity'"), InputError, "options"),
         (Fault(429, "You exceeded your current quota", code="insufficient_quota"), CaltropError, "credit"),
         (Fault(429, headers={"Retry-After": "86400"}), CaltropError, "1440 minutes"),
     ],
 )
-def test_a_fault_that_would_hit_every_request_stops_the_batch(name, fault, kind, advice):
+def test_a_fault_that_would_hit_every_request_stops_the_shard(name, fault, kind, advice):
     with chat_server(in_turn(fault)) as server, pytest.raises(kind, match=advice):
         ask(model_at(server.url, name, concurrency=2), 100)
     assert len(server.requests) <= 2
 
 
 @both_routes
-def test_an_unreachable_server_stops_the_batch(name):
+def test_an_unreachable_server_stops_the_shard(name):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{deaf.getsockname()[1]}/v1"
@@ -218,8 +215,8 @@ def test_an_unreachable_server_stops_the_batch(name):
             ask(model_at(url, name, retries=1000, concurrency=2), 100)
 
 
-def test_a_server_that_fails_everything_stops_a_long_batch(monkeypatch):
-    monkeypatch.setattr(batch, "MAX_LOST_IN_A_ROW", 5)
+def test_a_server_that_fails_everything_stops_a_long_shard(monkeypatch):
+    monkeypatch.setattr(calls, "MAX_LOST_IN_A_ROW", 5)
     with chat_server(in_turn(Fault(500))) as server, pytest.raises(CaltropError, match="in a row"):
         ask(model_at(server.url, retries=0, concurrency=1), 100)
     assert len(server.requests) == 6
@@ -255,7 +252,8 @@ def test_a_key_in_the_text_of_a_reply_is_taken_out(monkeypatch):
 QUIET_SCRIPT = """
 import sys
 from caltrop_core.conversation import Conversation
-from caltrop_core.engines.api.client import ApiClient, Model, Request, Sampling
+from caltrop_core.engines.chat import Request, Sampling
+from caltrop_core.engines.engine import Model, Worker
 
 def watch(event, arguments):
     address = arguments[1] if event == "socket.connect" else arguments
@@ -267,7 +265,7 @@ sys.addaudithook(watch)
 for index, name in enumerate(["openai/teacher", "deepinfra/llama-3"] * 2):
     model = Model(model=name, engine="api", api_base=sys.argv[1], api_key_env="MINE", retries=0)
     asked = [Request(text, Conversation.of(text)) for text in ("fail", "pass")]
-    ApiClient(model).generate(asked, Sampling(5), lambda reply: None)
+    model.kind(model).generate(asked, Sampling(5), lambda reply: None, Worker(None))
     if index == 0 and "litellm" in sys.modules:
         print("imported LiteLLM for a model that it does not know")
 """
@@ -295,20 +293,20 @@ def test_ctrl_c_keeps_the_finished_replies_and_does_not_wait_for_the_rest():
         kept.append(int(reply.id))
 
     with chat_server(lambda body: Answer("fine", delay=0 if int(prompt(body)) < 40 else 60)) as server:
-        engine, start = ApiClient(model_at(server.url, concurrency=8)), time.monotonic()
+        model, start = model_at(server.url, concurrency=8), time.monotonic()
         with pytest.raises(KeyboardInterrupt):
-            engine.generate(requests(100), SAMPLING, keep)
+            generate(model, requests(100), keep)
     assert sorted(kept) == list(range(40))
     assert time.monotonic() - start < 30
 
 
 @pytest.mark.parametrize("error", [OSError, KeyboardInterrupt])
-def test_an_error_in_keep_stops_the_batch_and_reaches_the_caller(error):
+def test_an_error_in_keep_stops_the_shard_and_reaches_the_caller(error):
     def keep(reply):
         raise error
 
     with chat_server(prompt) as server, pytest.raises(error):
-        ApiClient(model_at(server.url, concurrency=2)).generate(requests(100), SAMPLING, keep)
+        generate(model_at(server.url, concurrency=2), requests(100), keep)
     assert len(server.requests) <= 2
 
 

@@ -9,8 +9,8 @@ import pytest
 from chat_server import Answer, Fault, HangUp
 from lab import obedient
 
-from caltrop_core.engines.api import batch
-from caltrop_core.engines.budget import OverBudgetError, Purse
+from caltrop_core.engines.api import calls
+from caltrop_core.engines.budget import LocalBudget, OverBudgetError
 from caltrop_core.engines.engine import Worker
 from caltrop_core.errors import CaltropError, InputError, LostError
 from caltrop_core.planning.plan import plan_study
@@ -25,7 +25,7 @@ PRICED = {"price": {"input": 0, "output": 1e6}, "max_tokens": 10}
 
 
 def test_a_server_that_fails_three_requests_in_ten_gives_the_rows_of_a_clean_run(lab, monkeypatch):
-    monkeypatch.setattr(batch, "FIRST_BACKOFF_SECONDS", 0.001)
+    monkeypatch.setattr(calls, "FIRST_BACKOFF_SECONDS", 0.001)
     lab.prompts(range(100))
     lab.set(
         teacher={"timeout": 2, "retries": 1, "temperature": 0, "concurrency": 32}, checks={"max_failed": 0}
@@ -55,22 +55,22 @@ def test_the_cap_is_never_passed_and_the_next_run_pays_only_for_the_rest(lab):
     lab.set(teacher=PRICED)
     lab.server.respond = lambda body: Answer(obedient(body), usage=(5, 4), delay=0.01)
     with pytest.raises(OverBudgetError):
-        lab.run(budget=Purse(50))
+        lab.run(budget=LocalBudget(50))
     # The twelfth would fit at its real cost, but not at its greatest.
     assert lab.sql("SELECT count(*), sum(dollars) FROM replies") == [(lab.calls, 44)]
     assert lab.sql("SELECT count(*) FROM arms WHERE status = 'failed'") == [(0,)]
     assert plan_study(lab.path, store=lab.store).estimate.dollars == 90
-    lab.run(budget=Purse(50))
+    lab.run(budget=LocalBudget(50))
     assert lab.calls == 9
 
 
 def test_a_request_that_timed_out_counts_against_the_cap_and_a_refused_one_does_not(lab, monkeypatch):
-    monkeypatch.setattr(batch, "FIRST_BACKOFF_SECONDS", 0.001)
+    monkeypatch.setattr(calls, "FIRST_BACKOFF_SECONDS", 0.001)
     lab.set(teacher=PRICED | {"concurrency": 1, "timeout": 0.5})
     outcomes = iter([Fault(500)] * 3 + [Answer("late", delay=60)] * 9)
     lab.server.respond = lambda body: next(outcomes)
     with pytest.raises(OverBudgetError):
-        lab.run(budget=Purse(25))
+        lab.run(budget=LocalBudget(25))
     assert lab.calls == 5
 
 

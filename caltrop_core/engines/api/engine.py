@@ -1,20 +1,42 @@
-"""The `api` engine."""
+"""The `api` engine, and what it shares with the `file` engine."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from caltrop_core.engines.api import settings as known
 from caltrop_core.engines.api.address import address_of
-from caltrop_core.engines.api.preflight import check_api_model, price_of
+from caltrop_core.engines.api.background import run_in_background
+from caltrop_core.engines.api.batch_notes import BatchNotes
+from caltrop_core.engines.api.dialect import Dialect
+from caltrop_core.engines.api.preflight import check_api_model, credentials_of, price_of
 from caltrop_core.engines.chat import Reply, Request, Sampling
-from caltrop_core.engines.config import Price
+from caltrop_core.engines.config import Model, Price
 from caltrop_core.engines.engine import Engine, Worker
 from caltrop_core.errors import InputError
 from caltrop_core.identity import identify
 
 
+class RemoteEngine(Engine):
+    """One whose requests a `Dialect` builds."""
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        tokens = self.model.reasoning_tokens
+        is_default = tokens == Model.model_fields["reasoning_tokens"].default
+        return super().identity | ({} if is_default else {"reasoning_tokens": tokens})
+
+    def sent(self, sampling: Sampling) -> dict[str, Any]:
+        return known.accepted(self.model, sampling)
+
+    def token_limits(self, sampling: Sampling) -> list[int]:
+        """Any model may turn out to reason, and is then asked a second time."""
+        limit = known.limit_with_reasoning(self.model, sampling)
+        return [limit] if known.known_to_reason(self.model) else sorted({sampling.max_tokens, limit})
+
+
 @dataclass(frozen=True)
-class ApiEngine(Engine):
+class ApiEngine(RemoteEngine):
     # The hash of its address, which may hold a token. It is fixed where the work is planned.
     server: str | None = field(init=False)
 
@@ -25,14 +47,28 @@ class ApiEngine(Engine):
     def generate(
         self, requests: Sequence[Request], sampling: Sampling, keep: Callable[[Reply], None], worker: Worker
     ) -> None:
-        from caltrop_core.engines.api.client import ApiClient
+        """Calls `keep` from one other thread, a reply at a time, and never after this call has ended."""
+        from caltrop_core.engines.api.batches import Batches
+        from caltrop_core.engines.api.calls import DirectCalls
 
         if ApiEngine(self.model).server != self.server:
             raise InputError(
                 f"The environment gives {self.model.model} another address on this worker than where the "
                 "run began. Set the provider's variables alike on both, or give `api_base`."
             )
-        ApiClient(self.model, gate=worker.gate, budget=worker.budget).generate(requests, sampling, keep)
+        self.check()
+        dialect = Dialect(self, sampling, credentials_of(self.model))
+        if self.model.batch:
+            run_in_background(Batches(dialect, worker, self._notes(worker)).run(requests, keep))
+        else:
+            run_in_background(DirectCalls(dialect, worker).run(requests, keep))
+
+    def saved(self, request_ids: Collection[str], worker: Worker) -> None:
+        if self.model.batch:
+            self._notes(worker).strike(request_ids)
+
+    def _notes(self, worker: Worker) -> BatchNotes:
+        return BatchNotes(worker.files, f"batches/{identify(self.identity)}")
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -41,7 +77,10 @@ class ApiEngine(Engine):
 
     @property
     def price(self) -> Price | None:
-        return price_of(self.model)
+        price = price_of(self.model)
+        if price and self.model.batch:
+            return Price(**{name: dollars / 2 for name, dollars in price if dollars is not None})
+        return price
 
     def check(self) -> None:
         check_api_model(self.model)

@@ -63,7 +63,8 @@ class Limits:
         try:
             await self._wait_for_turn()
         finally:
-            self._expiries.append((_now() + MINUTE, ticket))
+            with self._lock:
+                self._expiries.append((_now() + MINUTE, ticket))
         return ticket
 
     async def settle(self, ticket: int, tokens: int) -> None:

@@ -4,8 +4,9 @@ import os
 import re
 from urllib.parse import parse_qsl, urlsplit
 
-from caltrop_core.engines.api.address import address_of, is_on_this_machine, variables_of
+from caltrop_core.engines.api.address import DEFAULT_BASES, address_of, is_on_this_machine, variables_of
 from caltrop_core.engines.api.library import listing_of, load_litellm, provider_of
+from caltrop_core.engines.api.settings import check_options
 from caltrop_core.engines.config import Model, Price
 from caltrop_core.errors import InputError
 
@@ -23,7 +24,9 @@ def check_api_model(model: Model) -> None:
             f"The api_base of {model.model} must be a URL such as http://127.0.0.1:8000/v1, "
             "with no user or password in it."
         )
-    provider_of(model)
+    if provider_of(model)[0] not in DEFAULT_BASES and model.batch:
+        raise InputError(f"{model.model} has no batch API that Caltrop knows. Leave `batch` out.")
+    check_options(model)
     api_key_of(model)
 
 
@@ -83,7 +86,12 @@ def price_of(model: Model) -> Price | None:
     # The list holds zeros for prices that it does not know.
     if None in costs or not any(costs):
         return None
-    return Price(input=listed["input_cost_per_token"] * 1e6, output=listed["output_cost_per_token"] * 1e6)
+    cached = listed.get("cache_read_input_token_cost") or listed.get("input_cost_per_token_cache_hit")
+    return Price(
+        input=listed["input_cost_per_token"] * 1e6,
+        output=listed["output_cost_per_token"] * 1e6,
+        cached_input=cached * 1e6 if cached else None,
+    )
 
 
 def _key_in(variable: str, model: Model) -> str:

@@ -2,9 +2,12 @@
 
 LiteLLM calls the providers. It spends seconds on its import and milliseconds on each call, though, so
 a server that the user names and that speaks OpenAI's protocol gets a plain POST. There LiteLLM only
-translates the settings, once, and only for a model that it knows.
+translates the settings, and only for a model that it knows.
+
+A fault is returned and not raised, so that its text is in no later exception's chain.
 """
 
+import copy
 import json
 import urllib.request
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -14,87 +17,33 @@ from typing import Any
 
 import aiohttp
 import httpx
-from pydantic import ValidationError
 from yarl import URL
 
 from caltrop_core.engines.api.address import is_on_this_machine
-from caltrop_core.engines.api.completion import Completion
+from caltrop_core.engines.api.completion import Outcome, outcome_of, translated
+from caltrop_core.engines.api.dialect import Dialect, Settings
 from caltrop_core.engines.api.faults import Fault, Unreachable
-from caltrop_core.engines.api.library import OPENAI_PROTOCOL, listing_of, load_litellm, provider_of
+from caltrop_core.engines.api.library import load_litellm, provider_of
 from caltrop_core.engines.api.preflight import api_key_of
-from caltrop_core.engines.chat import Request, Sampling
-from caltrop_core.engines.config import Model
-from caltrop_core.errors import InputError
+from caltrop_core.engines.api.settings import is_posted, options_of
+from caltrop_core.engines.chat import Request
 
 MAX_RESPONSE_BYTES = 32_000_000
-# Some providers take only a signed 32-bit seed.
-SEEDS = 2**31
 
-Send = Callable[[Request], Awaitable[Completion]]
-Call = Callable[[dict[str, Any]], Awaitable[Completion]]
+Send = Callable[[Request, Settings], Awaitable[Outcome]]
 
 
 @asynccontextmanager
-async def connect(model: Model, sampling: Sampling) -> AsyncIterator[Send]:
-    """Yields a function that sends a request once, and raises `Fault` unless a completion comes back."""
-    provider, name = provider_of(model)
-    settings: dict[str, Any] = {"max_tokens": sampling.max_tokens, "temperature": sampling.temperature}
-    if sampling.top_p != 1:
-        settings["top_p"] = sampling.top_p
-
+async def connect(dialect: Dialect) -> AsyncIterator[Send]:
     connector = aiohttp.TCPConnector(limit=0)
     async with aiohttp.ClientSession(connector=connector, timeout=aiohttp.ClientTimeout()) as session:
-        if model.api_base and provider in OPENAI_PROTOCOL:
-            call, seeded = _poster(session, model, model.api_base), True
-            fixed = {"model": name} | (
-                _translated(model, settings) if listing_of(provider, name) else settings
-            )
-        else:
-            call, litellm = _call_litellm, load_litellm()
-            seeded = "seed" in (litellm.get_supported_openai_params(name, provider) or ())
-            # Refuses unsupported settings once, here, instead of in every request.
-            _translated(model, settings)
-            fixed = settings | {
-                "model": model.model,
-                "api_base": model.api_base,
-                "api_key": api_key_of(model),
-                "timeout": model.timeout,
-                "max_retries": 0,
-                "shared_session": session,
-            }
-            if provider in litellm.openai_compatible_providers:
-                # Some of these lose `max_retries` on the way, and then retry behind the rate limit's back.
-                fixed["allowed_openai_params"] = ["max_retries"]
-
-        async def send(request: Request) -> Completion:
-            seed = {"seed": request.seed % SEEDS} if seeded else {}
-            # Copied, because LiteLLM edits messages in place.
-            return await call(
-                {"messages": [dict(message) for message in request.conversation.messages], **fixed, **seed}
-            )
-
-        yield send
+        yield (_poster if is_posted(dialect.model) else _litellm_caller)(session, dialect)
 
 
-def _translated(model: Model, settings: dict[str, Any]) -> dict[str, Any]:
-    litellm = load_litellm()
-    provider, name = provider_of(model)
-    try:
-        mapped = litellm.get_optional_params(model=name, custom_llm_provider=provider, **settings)
-    except litellm.UnsupportedParamsError:
-        given = ", ".join(f"{setting} {value:g}" for setting, value in settings.items())
-        raise InputError(
-            f"{model.model} does not accept these settings: {given}. "
-            "Reasoning models often need `temperature: 1` and `top_p: 1`."
-        ) from None
-    return {parameter: value for parameter, value in mapped.items() if parameter != "extra_body"}
-
-
-def _poster(session: aiohttp.ClientSession, model: Model, api_base: str) -> Call:
-    base = URL(api_base)
+def _poster(session: aiohttp.ClientSession, dialect: Dialect) -> Send:
+    base, key = URL(dialect.model.api_base or ""), api_key_of(dialect.model)
     url = base.with_path(f"{base.path.rstrip('/')}/chat/completions", keep_query=True)
-    key = api_key_of(model)
-    direct = is_on_this_machine(api_base) or urllib.request.proxy_bypass(url.authority)
+    direct = is_on_this_machine(str(base)) or urllib.request.proxy_bypass(url.authority)
     post = partial(
         session.post,
         url,
@@ -104,45 +53,56 @@ def _poster(session: aiohttp.ClientSession, model: Model, api_base: str) -> Call
         allow_redirects=False,
     )
 
-    async def call(body: dict[str, Any]) -> Completion:
+    async def send(request: Request, settings: Settings) -> Outcome:
         received = bytearray()
         try:
-            async with post(data=json.dumps(body).encode()) as response:
+            async with post(data=json.dumps(dialect.body(request, settings)).encode()) as response:
                 async for chunk in response.content.iter_any():
                     received += chunk
                     if len(received) > MAX_RESPONSE_BYTES:
-                        raise Fault(f"the response is over {MAX_RESPONSE_BYTES:,} bytes", status=413)
+                        return Fault(f"the response is over {MAX_RESPONSE_BYTES:,} bytes", status=413)
         except aiohttp.ClientError as error:
-            raise _fault(error) from None
+            return fault_of(error)
         text = received.decode(errors="replace")
         if response.status != 200:
-            raise Fault(said=text, status=response.status, headers=response.headers)
+            return Fault(said=text, status=response.status, headers=response.headers)
         try:
-            return Completion.model_validate(json.loads(text))
+            return outcome_of(json.loads(text))
         except (ValueError, RecursionError):
-            raise Fault("the response is not a chat completion", said=text) from None
+            return Fault("the response is not JSON", said=text)
 
-    return call
-
-
-async def _call_litellm(arguments: dict[str, Any]) -> Completion:
-    received: dict[str, Any] = {}
-
-    def note(call: dict[str, Any]) -> None:
-        with suppress(KeyError, TypeError, ValueError):
-            received.update(json.loads(call["original_response"]))
-
-    try:
-        response = await load_litellm().acompletion(**arguments, logger_fn=note)
-    except Exception as error:
-        raise _fault(error) from None
-    try:
-        return Completion.translated(response.model_dump(warnings=False), received)
-    except ValidationError:
-        raise Fault("the response is not a chat completion") from None
+    return send
 
 
-def _fault(error: Exception) -> Fault:
+def _litellm_caller(session: aiohttp.ClientSession, dialect: Dialect) -> Send:
+    model, litellm = dialect.model, load_litellm()
+    fixed: dict[str, Any] = options_of(model) | {"model": model.model, "max_retries": 0}
+    fixed |= {"api_base": model.api_base, "api_key": api_key_of(model)}
+    if provider_of(model)[0] in litellm.openai_compatible_providers:
+        # Some of these lose `max_retries` on the way, and then retry behind the rate limit's back.
+        fixed["allowed_openai_params"] = [*fixed.get("allowed_openai_params", ()), "max_retries"]
+
+    async def send(request: Request, settings: Settings) -> Outcome:
+        original: dict[str, Any] = {}
+
+        def note(call: dict[str, Any]) -> None:
+            with suppress(KeyError, TypeError, ValueError):
+                original.update(json.loads(call["original_response"]))
+
+        arguments = copy.deepcopy(fixed) | dialect.chat(request) | settings
+        try:
+            response = await litellm.acompletion(
+                **arguments, timeout=dialect.timeout(settings), shared_session=session, logger_fn=note
+            )
+        except Exception as error:
+            return outcome_of(original) if "error" in original else fault_of(error)
+        return translated(response.model_dump(warnings=False), original)
+
+    return send
+
+
+def fault_of(error: Exception) -> Fault:
+    """From whatever LiteLLM or an HTTP client raised."""
     chain: list[BaseException] = [error]
     while (cause := chain[-1].__cause__ or chain[-1].__context__) and cause not in chain:
         chain.append(cause)

@@ -1,0 +1,176 @@
+"""The `file` engine: requests are written in OpenAI's batch form, and a later run reads their answers."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from caltrop_core.endings import Status
+from caltrop_core.engines.api.completion import Completion, Outcome, batch_outcome, outcome_of
+from caltrop_core.engines.api.dialect import Dialect, Settings, limit_of, settings_in
+from caltrop_core.engines.api.engine import RemoteEngine
+from caltrop_core.engines.api.faults import Fault
+from caltrop_core.engines.api.settings import check_options
+from caltrop_core.engines.chat import Reply, Request, Sampling
+from caltrop_core.engines.engine import Worker
+from caltrop_core.errors import AwaitingAnswersError, InputError
+from caltrop_core.identity import identify
+from caltrop_core.store.files import Files
+
+REQUESTS, ANSWERS = "requests", "answers"
+_ROW_FORM = 'Each line is {"custom_id": ..., "response": "the text"}, or a row of OpenAI\'s batch output.'
+
+Rows = dict[str, dict[str, Any]]
+
+
+class FileEngine(RemoteEngine):
+    def check(self) -> None:
+        check_options(self.model)
+        folder = self.model.folder
+        if folder is not None and not folder.startswith(("/", "~", "s3://")):
+            raise InputError(f"The `folder` of {self.model.model} must be an absolute path, not {folder}.")
+
+    def generate(
+        self, requests: Sequence[Request], sampling: Sampling, keep: Callable[[Reply], None], worker: Worker
+    ) -> None:
+        self.check()
+        files, dialect = self._exchange(worker), Dialect(self, sampling)
+        written = dict(_request_files(files))
+        rows = {request_id: row for file in written.values() for request_id, row in file.items()}
+        answers, bad_lines = _answers(files, {request.id for request in requests})
+        waiting, causes = [], []
+        for request, first in [(request, dialect.settings(request)) for request in requests]:
+            last = settings_in(rows[request.id]["body"]) if request.id in rows else first
+            outcomes = answers[request.id]
+            results = list(
+                _results(dialect, request, outcomes, first=first, last=last, limit=sampling.max_tokens)
+            )
+            causes += [dialect.cause(result) for result in results if isinstance(result, Fault)]
+            if replies := [result for result in results if isinstance(result, Reply)]:
+                keep(min(replies, key=lambda reply: reply.status != Status.OK))
+            else:
+                waiting.append(request)
+        # A request that is out already stands as it is, unless an answer showed that it must change.
+        fresh = {
+            r.id: dialect.batch_row(r, dialect.settings(r))
+            for r in waiting
+            if r.id not in rows or answers[r.id]
+        }
+        names = self._write(files, written, fresh, {request.id for request in waiting})
+        if bad_lines:
+            raise InputError(
+                f"{bad_lines[0]} Lines that cannot be read: {len(bad_lines)}. The other answers are kept."
+            )
+        if waiting:
+            places = ", ".join(f"{files.url}/{REQUESTS}/{name}" for name in names)
+            errors = f" Some came back with an error, such as: {causes[0]}." if causes else ""
+            raise AwaitingAnswersError(
+                f"{len(waiting)} of {len(requests)} requests to {self.model.model} wait in {places}.{errors} "
+                f"Put their answers in a file in {files.url}/{ANSWERS}, and run again. {_ROW_FORM}"
+            )
+
+    def saved(self, request_ids: Collection[str], worker: Worker) -> None:
+        if request_ids:
+            for name, rows in _request_files(files := self._exchange(worker)):
+                if left := {
+                    request_id: row for request_id, row in rows.items() if request_id not in request_ids
+                }:
+                    if len(left) < len(rows):
+                        _save(files, name, left)
+                else:
+                    files.delete(REQUESTS, name)
+
+    def _write(self, files: Files, written: dict[str, Rows], fresh: Rows, waiting: set[str]) -> list[str]:
+        """Returns the files in which requests wait. A request stays in the file that it is in."""
+        for name, rows in written.items():
+            if changed := {request_id: fresh.pop(request_id) for request_id in rows if request_id in fresh}:
+                _save(files, name, rows | changed)
+        new, size = list(fresh), self.model.requests_per_file or len(fresh) or 1
+        stem, names = (
+            f"{re.sub(r'[^A-Za-z0-9.]+', '-', self.model.model).strip('.-')}-{identify(new)[:8]}",
+            [],
+        )
+        for number, start in enumerate(range(0, len(new), size), 1):
+            names.append(f"{stem}-{number}.jsonl")
+            _save(
+                files, names[-1], {request_id: fresh[request_id] for request_id in new[start : start + size]}
+            )
+        return [name for name, rows in written.items() if not waiting.isdisjoint(rows)] + names
+
+    def _exchange(self, worker: Worker) -> Files:
+        place = self.model.folder or f"{worker.files.url}/exchange"
+        if place.startswith("s3://"):
+            return Files(place.rstrip("/"))
+        folder = Path(place).expanduser()
+        try:
+            # Requests reveal a key's map.
+            for part in (REQUESTS, ANSWERS):
+                (folder / part).mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"Cannot make the folder {error.filename}: {error.strerror}.") from None
+        return Files(str(folder))
+
+
+def _results(
+    dialect: Dialect,
+    request: Request,
+    outcomes: list[Outcome],
+    *,
+    first: Settings,
+    last: Settings,
+    limit: int,
+) -> Iterator[Reply | Fault | None]:
+    """An old answer stays in the folder after its request was written anew, and teaches the same again."""
+    cut = [each for each in outcomes if isinstance(each, Completion) and each.status == Status.TRUNCATED]
+    short = [each for each in cut if (each.usage.completion_tokens or 0) <= limit]
+    for completion in short:
+        yield dialect.read(request, last | {"max_tokens": limit}, completion)
+    for outcome in (each for each in outcomes if each not in short):
+        now = {"max_tokens": limit_of(dialect.settings(request))}
+        yield dialect.read(request, first | now if isinstance(outcome, Fault) else last, outcome)
+
+
+def _save(files: Files, name: str, rows: Rows) -> None:
+    files.write(REQUESTS, name, "".join(json.dumps(row) + "\n" for row in rows.values()).encode())
+
+
+def _request_files(files: Files) -> Iterator[tuple[str, Rows]]:
+    for name, content in files.contents(REQUESTS):
+        try:
+            rows = {row["custom_id"]: row for row in map(json.loads, content.splitlines()) if row["body"]}
+        except (ValueError, KeyError, TypeError):
+            raise InputError(
+                f"{files.url}/{REQUESTS}/{name} holds no requests. Answers go in {files.url}/{ANSWERS}."
+            ) from None
+        yield name, rows
+
+
+def _answers(files: Files, wanted: set[str]) -> tuple[dict[str, list[Outcome]], list[str]]:
+    """By request, and what is wrong with each line that cannot be read."""
+    found, bad_lines = defaultdict(list), []
+    for name, content in files.contents(ANSWERS):
+        for number, line in enumerate(content.splitlines(), 1):
+            try:
+                row: Any = json.loads(line)
+            except (ValueError, RecursionError):
+                row = line
+            match row:
+                case {"custom_id": str(request_id), "response": str(text)}:
+                    if request_id in wanted:
+                        choice = {
+                            "message": row | {"content": text},
+                            "finish_reason": row.get("finish_reason"),
+                        }
+                        found[request_id].append(outcome_of({"choices": [choice]}))
+                case {"custom_id": str(request_id), "response": {"body": _}} | {
+                    "custom_id": str(request_id),
+                    "error": dict() | str(),
+                }:
+                    if request_id in wanted:
+                        found[request_id].append(batch_outcome(row))
+                case _ if line.strip():
+                    fault = "is not JSON in UTF-8" if row is line else "is not an answer"
+                    bad_lines.append(f"{files.url}/{ANSWERS}/{name}, line {number} {fault}. {_ROW_FORM}")
+    return found, bad_lines
