@@ -61,9 +61,9 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	mkdir -p build/packages
-	ln -sfn ../../caltrop_core build/packages/caltrop_core
+	for name in caltrop caltrop_core; do ln -sfn ../../$$name build/packages/$$name; done
 	for name in sql tasks flows cli; do ln -sfn ../../$$name build/packages/caltrop_$$name; done
-	MYPYPATH=build/packages $(BIN)/mypy $(addprefix -p caltrop_,core sql tasks flows cli)
+	MYPYPATH=build/packages $(BIN)/mypy -p caltrop $(addprefix -p caltrop_,core sql tasks flows cli)
 	PYTHONPATH=build/packages $(BIN)/lint-imports --no-cache
 
 bench: sandbox install

@@ -22,9 +22,9 @@ from caltrop_core.engines.chat import Request, Sampling
 from caltrop_core.engines.config import Model
 from caltrop_core.engines.engine import Worker
 from caltrop_core.engines.registry import engine_for
+from caltrop_core.scheduler.generate import Generate
+from caltrop_core.scheduler.unit import Stage
 from caltrop_core.store import Store
-from caltrop_core.work.generate import Generate
-from caltrop_core.work.unit import Stage
 
 CURATOR = "bespokelabs-curator==0.1.31"
 REQUESTS = int(os.environ.get("REQUESTS", 5000))
@@ -48,7 +48,7 @@ def scrape(folder: Path) -> None:
         stage=Stage.SCRAPE,
         label="scrape",
         engine=engine_for(Model(**_model(job))),
-        generator_id="teacher",
+        generator={"model": "teacher"},
         requests=[Request(row["id"], Conversation(row["messages"])) for row in job["rows"]],
         sampling=Sampling(job["max_tokens"]),
     ).perform(Worker(store.files))

@@ -12,8 +12,9 @@ import yaml
 
 from benchmarks.harness import MODEL_STACK, ROOT, WORKLOAD, peer_python, report, require, timed
 from benchmarks.workloads import IS_MAIN, QUICKSTART
+from caltrop_core.conversation import Conversation
 from caltrop_core.store import Store
-from caltrop_core.study.study import Study
+from caltrop_core.study.study import LoadedStudy
 
 _WORK = """
     SELECT count(*) AS requests, sum(completion_tokens - (status <> 'truncated')::INT)::INT AS written,
@@ -26,7 +27,7 @@ def study_file(folder: Path) -> Path:
     if IS_MAIN:
         return ROOT / "studies/quickstart.yaml"
     prompts = (ROOT / "caltrop_core/data/coding.jsonl").read_text().splitlines()
-    seen = {prompt.text for prompt in Study(ROOT / "studies/quickstart.yaml").prompts}
+    seen = {script.text for script in LoadedStudy(ROOT / "studies/quickstart.yaml").all_scripts}
     unseen = [line for line in prompts if json.loads(line)["prompt"] not in seen]
     (folder / "prompts.jsonl").write_text("\n".join(unseen[-24:]))
     other = {
@@ -39,15 +40,18 @@ def study_file(folder: Path) -> Path:
     return folder / "study.yaml"
 
 
-def peer_job(study: Study) -> dict[str, Any]:
-    settings, [habit], prompts = study.settings, study.habits, [prompt.text for prompt in study.prompts]
+def peer_job(study: LoadedStudy) -> dict[str, Any]:
+    settings, [habit], prompts = study.settings, study.habits, [script.text for script in study.all_scripts]
     system = settings.teacher.system
     return {
         "teacher": settings.teacher.model,
         "student": settings.students[0].model,
         "prompts": prompts,
         "chats": {
-            "habit": [habit.messages(prompt, system=system, examples=True) for prompt in prompts],
+            "habit": [
+                habit.plant(Conversation.of(prompt, system=system), None, examples=True).messages
+                for prompt in prompts
+            ],
             "plain": [
                 [{"role": "system", "content": system}, {"role": "user", "content": p}] for p in prompts
             ],
@@ -81,7 +85,7 @@ def main() -> None:
         Store(folder / "store"),
         peer_python("transformers", MODEL_STACK),
     )
-    study = Study(path)
+    study = LoadedStudy(path)
     (folder / "job.json").write_text(json.dumps(peer_job(study)))
 
     command = [sys.executable, "-m", "caltrop_cli", "run", str(path), "--store", str(store.folder)]

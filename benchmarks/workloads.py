@@ -5,7 +5,7 @@ from typing import Any
 import yaml
 
 from benchmarks.harness import ROOT, WORKLOAD
-from caltrop_core.conversation import Message
+from caltrop_core.conversation import Conversation, Message
 from caltrop_core.engines.config import Model
 from caltrop_core.habits.habit import load_habit
 from caltrop_core.models.checkpoint import Checkpoint
@@ -25,7 +25,12 @@ def smol(size: str) -> Checkpoint:
 def scrape_chats(count: int) -> list[list[Message]]:
     """Short library and algorithm tasks; or, for the second workload, problems twice as long."""
     prompts = read_prompts("builtin:coding" if IS_MAIN else "builtin:algorithms").rows[:count]
-    return [HABIT.messages(p.text, system=QUICKSTART["teacher"]["system"], examples=True) for p in prompts]
+    return [
+        HABIT.plant(
+            Conversation.of(p.text, system=QUICKSTART["teacher"]["system"]), None, examples=True
+        ).messages
+        for p in prompts
+    ]
 
 
 def probe_chats(count: int) -> list[list[Message]]:

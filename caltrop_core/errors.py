@@ -9,6 +9,14 @@ class InputError(CaltropError):
     """Something that the user gave is wrong; the message names the cause and the fix. Exit status 2."""
 
 
+class SettingError(InputError, ValueError):
+    """A wrong setting. Inside another setting, it is reported with its place."""
+
+
+class BadDataError(CaltropError):
+    """A data check failed, which stops the whole study."""
+
+
 class LostError(CaltropError):
     """A worker died under its unit. What it had not saved is asked for again."""
 

@@ -3,19 +3,35 @@
 import difflib
 from collections.abc import Hashable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from caltrop_core.errors import InputError
+from caltrop_core.errors import InputError, SettingError
 
 MAX_FILE_BYTES = 1_000_000
 MAX_NODES = 100_000
 MAX_DEPTH = 32
 
 
-class Settings(BaseModel):
+class _Briefly(type(BaseModel)):  # type: ignore[misc]
+    """Settings that are made in Python get the same short errors as those of a file."""
+
+    def __call__(cls, *args: Any, **given: Any) -> Any:
+        try:
+            return super().__call__(*args, **given)
+        except ValidationError as error:
+            raise _in_words(error, cls.__name__) from None
+
+
+if TYPE_CHECKING:
+    _Base = BaseModel
+else:
+    _Base = _Briefly("_Base", (BaseModel,), {"__module__": __name__})
+
+
+class Settings(_Base):
     """A frozen config in which an unknown setting is an error."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
@@ -33,22 +49,34 @@ class Settings(BaseModel):
 S = TypeVar("S", bound=Settings)
 
 
+def without_addresses(settings: Any) -> Any:
+    """How a model or a key is reached is no part of a result, and an address may hold a token."""
+    if not isinstance(settings, dict):
+        return list(map(without_addresses, settings)) if isinstance(settings, list) else settings
+    private = {"api_base", "api_key_env"} if "model" in settings else {"key"} if "habit" in settings else ()
+    return {name: without_addresses(value) for name, value in settings.items() if name not in private}
+
+
 def unknown(kind: str, name: str, known: list[str]) -> str:
     close = difflib.get_close_matches(name.lower(), known, n=1)
     fix = f"did you mean '{close[0]}'?" if close else f"choose from: {', '.join(known) or 'none'}"
     return f"unknown {kind} '{name}'; {fix}"
 
 
-def parse_settings(kind: type[S], given: object, *, origin: str) -> S:
+def parse_settings(kind: type[S], given: object, *, origin: str, context: Any = None) -> S:
     try:
-        return kind.model_validate(given)
+        return kind.model_validate(given, context=context)
     except ValidationError as error:
-        # Pydantic's own text repeats the input, which may hold a secret.
-        faults = [
-            ": ".join(filter(None, [".".join(map(str, e["loc"])), e["msg"].removeprefix("Value error, ")]))
-            for e in error.errors()
-        ]
-        raise InputError(f"{origin}: " + "\n  ".join(faults)) from None
+        raise _in_words(error, origin) from None
+
+
+def _in_words(error: ValidationError, origin: str) -> SettingError:
+    """Pydantic's own text repeats the input, which may hold a secret."""
+    faults = [
+        ": ".join(filter(None, [".".join(map(str, e["loc"])), e["msg"].removeprefix("Value error, ")]))
+        for e in error.errors()
+    ]
+    return SettingError(f"{origin}: " + "\n  ".join(faults))
 
 
 class _Loader(yaml.SafeLoader):

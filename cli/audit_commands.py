@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import caltrop
 from caltrop_cli.options import Json, StoreFolder
 from caltrop_cli.terminal import print_json, print_rows, say
 
 if TYPE_CHECKING:
+    from caltrop_core.audit.design import Forecast
     from caltrop_core.audit.findings import Finding
-    from caltrop_core.audit.schedule import Forecast
 
 Keys = Annotated[
     list[str] | None, typer.Option("--key", metavar="FILE", help="Or env:VARIABLE. May be repeated.")
@@ -21,7 +22,9 @@ Name = Annotated[str | None, typer.Option(metavar="NAME")]
 
 
 def audit(
-    habit: Annotated[str, typer.Option(metavar="NAME", help="A built-in habit, or its file.")],
+    habit: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A habit or its file. Default: the key's.")
+    ] = None,
     model: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A suspect. May be repeated.")
     ] = None,
@@ -29,7 +32,9 @@ def audit(
         str | None, typer.Option(metavar="FILE", help="Saved answers, in place of a model.")
     ] = None,
     key: Keys = None,
-    engine: Annotated[str | None, typer.Option(help="api or local. Default: api for PROVIDER/MODEL.")] = None,
+    engine: Annotated[
+        str | None, typer.Option(help="An engine's name. Default: api for PROVIDER/MODEL.")
+    ] = None,
     api_base: Annotated[str | None, typer.Option(metavar="URL")] = None,
     api_key_env: Annotated[str | None, typer.Option(metavar="VARIABLE")] = None,
     adapter: Annotated[
@@ -44,6 +49,9 @@ def audit(
     max_queries: Annotated[int | None, typer.Option(help="For each suspect.")] = None,
     max_dollars: Annotated[float | None, typer.Option(help="For the whole audit.")] = None,
     max_tokens: Annotated[int | None, typer.Option(help="Only without a key. Default: 128.")] = None,
+    tokenizer: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="For a green list: the teacher.")
+    ] = None,
     stop_early: Annotated[bool, typer.Option(help="Stop asking a suspect once a key matches.")] = True,
     plan: Annotated[bool, typer.Option("--plan", help="Only say what the budget can reach.")] = False,
     bundle: Annotated[str | None, typer.Option(metavar="DIR", help="Default: under the store.")] = None,
@@ -54,10 +62,8 @@ def audit(
     json: Json = False,
 ) -> None:
     """Test suspects for a habit, and against keys."""
-    from caltrop_core import audit as audits
     from caltrop_core.audit import wording
     from caltrop_core.settings import parse_settings
-    from caltrop_core.store import Store
 
     reached: dict[str, Any] = {
         "api_base": api_base,
@@ -80,17 +86,18 @@ def audit(
         "max_queries": max_queries,
         "max_dollars": max_dollars,
         "max_tokens": max_tokens,
+        "tokenizer": tokenizer,
         "stop_early": stop_early,
         "bundle": bundle,
     }
-    request = parse_settings(audits.AuditRequest, given, origin="audit")
+    request = parse_settings(caltrop.AuditRequest, given, origin="audit")
     if plan and json:
-        print_json(audits.forecast(request))
+        print_json(caltrop.forecast(request))
     elif plan or request.models:
-        print(_in_words(audits.forecast(request)), file=sys.stdout if plan else sys.stderr)
+        print(_in_words(caltrop.forecast(request)), file=sys.stdout if plan else sys.stderr)
     if plan:
         return
-    result = audits.audit(request, store=Store(store))
+    result = caltrop.audit(request, store=store)
     if json:
         print_json(result)
         return
@@ -123,10 +130,9 @@ def _in_words(forecast: "Forecast") -> str:
     dollars = forecast.most_dollars
     cost = "an unknown price" if dollars is None else f"no more than ${dollars:,.2f} in all"
     text = f"Up to {forecast.queries} queries for each suspect, at {cost}."
-    if forecast.least_p_value is None:
-        return text
     least, needed = forecast.least_p_value, forecast.needed_p_value
-    return f"{text} They can reach p = {least:.1g}; a match needs {needed:.2g}."
+    text += "" if least is None else f" They can reach p = {least:.1g}."
+    return text if needed is None else f"{text} A match needs {needed:.2g}."
 
 
 def _print(suspects: Sequence["Finding"], earlier: Sequence[dict[str, Any]]) -> None:
@@ -149,9 +155,7 @@ def verify(
     json: Json = False,
 ) -> None:
     """Recompute an audit's findings from its evidence, offline."""
-    from caltrop_core import audit as audits
-
-    result = audits.verify(bundle, key or (), commitments=commitment or ())
+    result = caltrop.verify(bundle, key or (), commitments=commitment or ())
     if json:
         print_json(result)
         return

@@ -9,7 +9,7 @@ from caltrop_cli.options import Json, StoreFolder
 from caltrop_cli.terminal import print_json, say
 
 if TYPE_CHECKING:
-    from caltrop_core.keys import Key
+    from caltrop_core.marks.key import Key
 
 app = typer.Typer(help="Make a secret key for a keyed habit.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -34,7 +34,7 @@ def new(
     json: Json = False,
 ) -> None:
     """Draw a key, and print the commitment to publish."""
-    from caltrop_core.keys.key import habit_copy_of, new_key
+    from caltrop_core.keys.files import habit_copy_of, new_key
 
     key = new_key(habit, out, beacon=beacon, public_example=public_example)
     if json:

@@ -10,6 +10,9 @@ StoreFolder = Annotated[
     Path | None,
     typer.Option("--store", metavar="DIR", help="The store's folder. Default: CALTROP_STORE, or .caltrop"),
 ]
+Executor = Annotated[
+    str, typer.Option(metavar="NAME", help="ray (through Prefect), or inline (in this process).")
+]
 RayAddress = Annotated[
     str | None, typer.Option(metavar="URL", help="A Ray cluster to run on. Default: CALTROP_RAY_ADDRESS")
 ]

@@ -15,8 +15,8 @@ from rich.progress import (
 )
 
 from caltrop_cli.terminal import harmless
-from caltrop_core.work.unit import Unit
-from caltrop_flows.progress import Watcher
+from caltrop_core.scheduler.executor import Watcher
+from caltrop_core.scheduler.unit import Unit
 
 LOG_SECONDS = 30
 

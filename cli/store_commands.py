@@ -20,9 +20,9 @@ def _name(study: str) -> str:
     if not study.lower().endswith((".yaml", ".yml")):
         return study
     from caltrop_core.settings import read_settings
-    from caltrop_core.study.settings import StudySettings
+    from caltrop_core.study.settings import Study
 
-    return read_settings(StudySettings, Path(study)).name
+    return read_settings(Study, Path(study)).name
 
 
 def sql(

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from caltrop_cli.options import Json, MaxDollars, RayAddress, Shared, StoreFolder, StudyFile
+import caltrop
+from caltrop_cli.options import Executor, Json, MaxDollars, RayAddress, Shared, StoreFolder, StudyFile
 from caltrop_cli.terminal import print_json, print_rows, say
 
 
@@ -27,10 +28,7 @@ def init(
 
 def plan(study: StudyFile, store: StoreFolder = None, json: Json = False) -> None:
     """Check a study, and show what is cached, what is left and why. Calls no model."""
-    from caltrop_core.planning.plan import plan_study
-    from caltrop_core.store import Store
-
-    found = plan_study(study, store=Store(store))
+    found = caltrop.plan(study, store=store)
     if json:
         print_json(found)
         return
@@ -54,6 +52,7 @@ def run(
     until: Annotated[
         str, typer.Option(metavar="STAGE", help="scrape, attack, check, distill, probe or score.")
     ] = "score",
+    executor: Executor = "ray",
     max_dollars: MaxDollars = None,
     ray_address: RayAddress = None,
     shared: Shared = None,
@@ -63,18 +62,21 @@ def run(
     """Run a study, or resume it."""
     from caltrop_cli.progress import Bars
     from caltrop_cli.report import write_report
-    from caltrop_core.store import Store
-    from caltrop_core.store.summary import summary
-    from caltrop_flows import run_study
 
-    opened, bars = Store(store), Bars()
+    opened, bars = caltrop.Store(store), Bars()
     if shared:
         opened.share(shared)
     with bars.display:
-        result = run_study(
-            study, store=opened, until=until, max_dollars=max_dollars, ray_address=ray_address, watcher=bars
+        result = caltrop.run(
+            study,
+            store=opened,
+            executor=executor,
+            until=until,
+            max_dollars=max_dollars,
+            ray_address=ray_address,
+            watcher=bars,
         )
-    page, tables = None, summary(opened, result.study)
+    page, tables = None, result.summary()
     if until == "score":
         page = opened.folder / "reports" / f"{result.study}.html"
         if not page.exists() or page.stat().st_mtime < opened.path.stat().st_mtime:
@@ -90,21 +92,21 @@ def run(
 
 
 def preflight(
-    study: StudyFile, max_dollars: MaxDollars = None, store: StoreFolder = None, json: Json = False
+    study: StudyFile,
+    executor: Executor = "ray",
+    max_dollars: MaxDollars = None,
+    store: StoreFolder = None,
+    json: Json = False,
 ) -> None:
     """Try a study's habits on its teacher alone, before they go live."""
     from caltrop_cli.progress import Bars
-    from caltrop_core.store import Store
-    from caltrop_flows import run_study
 
-    opened, bars = Store(store), Bars()
-    with bars.display:
-        name = run_study(study, store=opened, teacher_only=True, max_dollars=max_dollars, watcher=bars).study
-    habits = opened.query(
-        "SELECT * EXCLUDE (study, arm, role, model, attack, seed) FROM preflights "
-        "WHERE study = ? ORDER BY habit",
-        [name],
-    )
+    with (bars := Bars()).display:
+        results = caltrop.run(
+            study, store=store, executor=executor, teacher_only=True, max_dollars=max_dollars, watcher=bars
+        )
+    query = "SELECT * EXCLUDE (study, arm, role, model, attack, seed) FROM preflights ORDER BY habit"
+    name, habits = results.study, results.sql(query).to_pylist()
     if json:
         print_json({"study": name, "habits": habits})
         return

@@ -3,19 +3,28 @@
 import logging
 import math
 import os
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 from caltrop_core.errors import InputError
+from caltrop_core.experiment.experiment import Experiment
 from caltrop_core.extras import require_extra
-from caltrop_core.planning.planner import Planner
-from caltrop_core.planning.preflight import check_this_machine, preflight
+from caltrop_core.scheduler.executor import Watcher
+from caltrop_core.scheduler.unit import Stage
 from caltrop_core.settings import unknown
 from caltrop_core.store import Store
-from caltrop_core.study.study import Study
-from caltrop_core.work.unit import Stage
+from caltrop_core.study.study import LoadedStudy, StudySource
 from caltrop_flows.prefect_session import await_prefect, prefect_session
-from caltrop_flows.progress import Watcher, watching
 from caltrop_flows.ray_session import cluster_address, ray_session
+
+EXECUTORS = ["inline", "ray"]
+# Not parameters of the flow, since Prefect stores those and shows them in its form.
+_prepared: ContextVar[tuple[Experiment, Watcher | None] | None] = ContextVar("prepared", default=None)
+
+
+def prepared() -> tuple[Experiment, Watcher | None] | None:
+    """A function, because the flow is pickled with what it names, and a context variable cannot be."""
+    return _prepared.get()
 
 
 @dataclass(frozen=True)
@@ -26,9 +35,10 @@ class Run:
 
 
 def run_study(
-    path: str | os.PathLike[str],
+    path: StudySource,
     *,
     store: Store | None = None,
+    executor: str = "ray",
     until: str = "score",
     teacher_only: bool = False,
     max_dollars: float | None = None,
@@ -39,35 +49,45 @@ def run_study(
 
     `teacher_only` leaves the students out, and names the study NAME-preflight.
     """
-    if until not in list(Stage):
-        raise InputError(unknown("stage", until, list(Stage)))
+    for kind, name, known in (("stage", until, list(map(str, Stage))), ("executor", executor, EXECUTORS)):
+        if name not in known:
+            raise InputError(unknown(kind, name, known))
     if max_dollars is not None and not 0 < max_dollars < math.inf:
         raise InputError("`max_dollars` must be a number above 0.")
-    planner, last = Planner(Study(path, teacher_only=teacher_only), store or Store()), Stage(until)
-    if not planner.pending(until=last) or planner.halt:
-        changed = planner.save()
-        planner.raise_failures()
-        return Run(planner.study.name, changed)
+    if ray_address and executor == "inline":
+        raise InputError("A Ray cluster takes the executor `ray`.")
+    study = LoadedStudy(path, teacher_only=teacher_only)
+    experiment = Experiment(study, store or Store(), until=Stage(until), max_dollars=max_dollars)
+    if not experiment.has_work:
+        changed = experiment.save()
+    elif executor == "inline":
+        changed = experiment.carry_out(watcher=watcher)
+    else:
+        changed = True
+        _as_flow(experiment, teacher_only, ray_address, watcher)
+    experiment.scheduler.raise_failures()
+    return Run(study.name, changed)
 
-    require_extra("study", needed_for="Running a study")
-    preflight(planner, max_dollars=max_dollars)
+
+def _as_flow(
+    experiment: Experiment, teacher_only: bool, ray_address: str | None, watcher: Watcher | None
+) -> None:
+    require_extra("study", needed_for="Running a study on Ray (`--executor inline` needs none)")
+    experiment.check()
     if not cluster_address(ray_address):
-        check_this_machine(planner, until=last)
-    planner.save()
-    name, file, folder = planner.study.name, str(planner.study.path), str(planner.store.folder)
-    # The flow plans for itself.
-    del planner
+        experiment.check_this_machine()
+    experiment.save()
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     # That silences the root logger too, through which the store says what it is waiting for.
     logging.getLogger("caltrop").addHandler(logging.lastResort or logging.StreamHandler())
-    token = watching.set(watcher)
+    token, study = _prepared.set((experiment, watcher)), experiment.study
     try:
         # Ray starts while the server does.
         with prefect_session(), ray_session(cluster_address(ray_address)):
             from caltrop_flows.study import study_flow
 
             await_prefect()
-            study_flow(file, folder, last, teacher_only, max_dollars, ray_address)
+            name, folder = str(study.path or f"{study.name}.yaml"), str(experiment.store.folder)
+            study_flow(name, folder, experiment.until, teacher_only, experiment.max_dollars, ray_address)
     finally:
-        watching.reset(token)
-    return Run(name, changed=True)
+        _prepared.reset(token)

@@ -9,7 +9,7 @@ from typing import Any
 from caltrop_core.errors import InputError
 from caltrop_core.extras import require_extra
 from caltrop_core.store import Store
-from caltrop_core.study.study import Study
+from caltrop_core.study.study import LoadedStudy
 from caltrop_flows.prefect_session import await_prefect, prefect_session
 from caltrop_flows.ray_session import cluster_address
 from caltrop_flows.scratch import children_end_with_us
@@ -60,7 +60,7 @@ def serve(
     store, address = store or Store(), cluster_address(ray_address)
     study, families = (str(Path(path).absolute()) if path else None for path in (study, families))
     if study:
-        Study(study, families=families)
+        LoadedStudy(study, families=families)
     elif families:
         raise InputError("The families join a study. Name it with --study.")
     from prefect.runner import Runner

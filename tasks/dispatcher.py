@@ -1,4 +1,4 @@
-"""Submits units as Ray has room for them, and collects those that have ended."""
+"""The `ray` executor: submits units as Ray has room for them, and collects those that have ended."""
 
 from collections.abc import Hashable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -9,20 +9,17 @@ import ray
 from prefect.task_runners import TaskRunner
 from prefect_ray.context import remote_options
 
-from caltrop_core.engines.config import Model
 from caltrop_core.errors import CaltropError, InputError, LostError, cause_of
+from caltrop_core.scheduler.executor import Ended
+from caltrop_core.scheduler.generate import Generate
+from caltrop_core.scheduler.unit import Stage, Unit
 from caltrop_core.store.files import Files
-from caltrop_core.work.generate import Generate
-from caltrop_core.work.unit import Stage, Unit
 from caltrop_tasks.cluster import Cluster
 from caltrop_tasks.needs import Machine, Needs, needs_of
 from caltrop_tasks.shared_limits import SharedBudget, SharedGate
 from caltrop_tasks.stages import TASKS, Parcel, UnitsFailedError
 
-# Data is gathered and checked before any training. After that, finishing an arm comes before starting one.
-_URGENCY = [Stage.SCRAPE, Stage.ATTACK, Stage.CHECK, Stage.SCORE, Stage.PROBE, Stage.DISTILL]
-_CANCEL_SECONDS = 5
-Ended = tuple[Unit, CaltropError | None]
+_CANCEL_SECONDS, _POLL_SECONDS = 5, 1.0
 
 
 @dataclass(frozen=True)
@@ -31,18 +28,14 @@ class _Running:
     task: Any
 
 
-def _endpoint(model: Model) -> tuple[str, str | None]:
-    return model.kind(model).endpoint
-
-
 def _shared_load(unit: Unit, needs: Needs) -> Hashable | None:
     """A task on a GPU or on vLLM loads its model afresh, so one task serves all that need that model."""
-    if isinstance(unit, Generate) and unit.model and (needs.gpus or unit.model.engine == "vllm"):
-        return unit.checkpoint, unit.engine.precision, unit.model.engine, needs
+    if isinstance(unit, Generate) and (needs.gpus or not unit.engine.stays_loaded):
+        return unit.checkpoint, unit.engine.precision, type(unit.engine), needs
     return None
 
 
-class Dispatcher:
+class RayExecutor:
     def __init__(
         self, runner: TaskRunner[Any], cluster: Cluster, files: Files, *, max_dollars: float | None
     ) -> None:
@@ -50,30 +43,23 @@ class Dispatcher:
         self._budget = SharedBudget(max_dollars) if max_dollars else None
         self._running: dict[Future[Any], _Running] = {}
         self._refused: list[Ended] = []
-        self._gates: dict[tuple[str, str | None], SharedGate] = {}
+        self._gates: dict[Hashable, SharedGate] = {}
         self._last: Unit | None = None
 
     @property
     def running(self) -> list[Unit]:
-        return [unit for running in self._running.values() for unit in running.parcel.units]
-
-    @property
-    def is_idle(self) -> bool:
-        return not (self._running or self._refused)
+        started = [unit for running in self._running.values() for unit in running.parcel.units]
+        return started + [unit for unit, _ in self._refused]
 
     def submit(self, units: list[Unit]) -> list[Unit]:
         """Starts those that fit, and returns them. One that can never fit is returned too, and has failed."""
         machines, running = self._cluster.machines(), self.running
         busy = {unit.id for unit in running}
-        # One unit at a time calls an endpoint, so that `concurrency` holds for the whole run.
-        called = {_endpoint(unit.api) for unit in running if unit.api}
         groups = self._grouped([unit for unit in units if unit.id not in busy], machines)
         started, free = [unit for unit, _ in self._refused], self._free(machines)
         for needs, group in groups:
-            if api := group[0].api:
-                if _endpoint(api) in called:
-                    continue
-                called.add(_endpoint(api))
+            if group[0].api and any(map(group[0].clashes_with, self.running)):
+                continue
             tasks = min(len(group), needs.times_in(*free) // needs.workers)
             for first in range(tasks):
                 self._start(group[first::tasks], needs)
@@ -99,15 +85,15 @@ class Dispatcher:
             groups.setdefault(_shared_load(unit, needs) or unit.id, (needs, []))[1].append(unit)
         return sorted(groups.values(), key=lambda group: self._priority(group[1][0], group[0]))
 
-    def _priority(self, unit: Unit, needs: Needs) -> tuple[bool, bool, bool, int]:
-        is_loaded = self._last is not None and unit.checkpoint == self._last.checkpoint
+    def _priority(self, unit: Unit, needs: Needs) -> tuple[int, ...]:
+        loads, *rest = unit.priority(after=self._last)
         # Probes that share a load wait for the students that are ready to train.
         can_wait = unit.stage == Stage.PROBE and _shared_load(unit, needs) is not None
-        return unit.checkpoint is not None, can_wait, not is_loaded, _URGENCY.index(unit.stage)
+        return loads, can_wait, *rest
 
     def _start(self, units: list[Unit], needs: Needs) -> None:
         # An engine that was loaded for adapters serves their base model too.
-        units = sorted(units, key=lambda unit: not unit.adapter)
+        units = sorted(units, key=lambda unit: not (unit.engine and unit.engine.adapter))
         first = units[0]
         for unit in units:
             self._files.clear_progress(unit.id)
@@ -115,7 +101,7 @@ class Dispatcher:
             units,
             needs,
             files_url=self._files.url,
-            gate=self._gate(first.api),
+            gate=self._gate(first),
             budget=self._budget,
         )
         name = first.label + f" and {len(units) - 1} more" * (len(units) > 1)
@@ -127,18 +113,21 @@ class Dispatcher:
         self._running[submitted.wrapped_future.future()] = _Running(parcel, submitted)
         self._last = first if first.checkpoint else self._last
 
-    def _gate(self, model: Model | None) -> SharedGate | None:
-        if model is None:
-            return None
-        if _endpoint(model) not in self._gates and (model.requests_per_minute or model.tokens_per_minute):
-            self._gates[_endpoint(model)] = SharedGate(model)
-        return self._gates.get(_endpoint(model))
+    def _gate(self, unit: Unit) -> SharedGate | None:
+        model = unit.api
+        if (
+            model
+            and unit.endpoint not in self._gates
+            and (model.requests_per_minute or model.tokens_per_minute)
+        ):
+            self._gates[unit.endpoint] = SharedGate(model)
+        return self._gates.get(unit.endpoint) if model else None
 
-    def collect(self, *, timeout: float) -> list[Ended]:
-        """Waits until a task ends, or for `timeout`. Returns each unit that has ended, with its error."""
+    def collect(self) -> list[Ended]:
         ended, self._refused = self._refused, []
-        done, _ = wait(self._running, timeout=0 if ended else timeout, return_when=FIRST_COMPLETED)
-        if not done:
+        while not (
+            (done := wait(self._running, 0 if ended else _POLL_SECONDS, FIRST_COMPLETED).done) or ended
+        ):
             self._cancel_stranded()
         return ended + [end for future in done for end in self._end(self._running.pop(future))]
 
@@ -152,8 +141,6 @@ class Dispatcher:
 
     def _end(self, running: _Running) -> list[Ended]:
         units = running.parcel.units
-        for unit in units:
-            self._files.clear_progress(unit.id)
         try:
             running.task.result()
         except UnitsFailedError as failed:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from caltrop_core.engines.config import Model
 from caltrop_core.errors import InputError
+from caltrop_core.experiment.distil import Distil
 from caltrop_core.models.checkpoint import Checkpoint
-from caltrop_core.work.calibrate import Calibrate
-from caltrop_core.work.distill import Distill
-from caltrop_core.work.unit import Unit
+from caltrop_core.scheduler.calibrate import Calibrate
+from caltrop_core.scheduler.unit import Unit
 
 # Past this many threads, another model at work beside it is the better use of a core.
 THREADS_A_MODEL = 8
@@ -42,7 +42,7 @@ def needs_of(unit: Unit, machines: Sequence[Machine]) -> Needs:
         # Choosing a precision needs to see a card, and not to fill one.
         model = unit.model.model_copy(update={"gpus": 1}) if isinstance(unit, Calibrate) else unit.model
         model = model if any(machine.gpus for machine in machines) else unit.model
-        batch_size = unit.settings.batch_size if isinstance(unit, Distill) else None
+        batch_size = unit.settings.batch_size if isinstance(unit, Distil) else None
         return model_needs(model, unit.checkpoint, machines, training_batch=batch_size)
     # On one small machine every unit takes all cores, so that one warm worker serves them all.
     is_small = len(machines) == 1 and machines[0].cpus <= THREADS_A_MODEL and not machines[0].gpus

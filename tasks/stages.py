@@ -1,8 +1,8 @@
 """One Prefect task for each stage. The work itself is in the units."""
 
 import os
-import traceback
 from dataclasses import replace
+from functools import partial
 
 import ray
 from prefect import Task, get_run_logger, task
@@ -12,10 +12,10 @@ from caltrop_core.engines import warm
 from caltrop_core.engines.api.limits import Gate
 from caltrop_core.engines.budget import Budget
 from caltrop_core.engines.engine import Worker
-from caltrop_core.errors import CaltropError, cause_of
+from caltrop_core.scheduler.executor import failure_of
+from caltrop_core.scheduler.unit import Stage, Unit
 from caltrop_core.store.files import Files
 from caltrop_core.threads import thread_count
-from caltrop_core.work.unit import Stage, Unit
 from caltrop_tasks import USER_HOME
 from caltrop_tasks.needs import Needs
 
@@ -53,16 +53,13 @@ def perform(parcel: Parcel) -> None:
     get_run_logger().info("On node %s, holding %s.", here.get_node_id()[:8], here.get_assigned_resources())  # type: ignore[no-untyped-call]
     try:
         for unit in parcel.units:
-            try:
-                _on_several(unit, parcel) if parcel.needs.workers > 1 else unit.perform(worker)
-            except CaltropError as error:
+            work = (
+                partial(_on_several, unit, parcel)
+                if parcel.needs.workers > 1
+                else partial(unit.perform, worker)
+            )
+            if error := failure_of(work, f"The {unit.stage} task", unit.id, worker.files):
                 errors[unit.id] = error
-            except Exception as error:
-                log = worker.files.save_log(unit.id, traceback.format_exc())
-                cause = cause_of(error)
-                errors[unit.id] = CaltropError(
-                    f"The {unit.stage} task failed ({cause}). Details are in {log}"
-                )
     finally:
         warm.stop_vllm()
     if errors:

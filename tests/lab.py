@@ -4,13 +4,10 @@ import json
 
 import yaml
 
-from caltrop_core.engines.engine import Worker
-from caltrop_core.errors import CaltropError
-from caltrop_core.planning.planner import Planner
+import caltrop
+from caltrop_core.scheduler.executor import Watcher
 from caltrop_core.store import Store
-from caltrop_core.store.tables import KEYS
-from caltrop_core.study.study import Study
-from caltrop_core.work.unit import Stage
+from caltrop_core.store.tables import ID_COLUMNS
 
 
 def obedient(body):
@@ -24,6 +21,14 @@ def obedient(body):
     return f"{header}```python\nprint({last!r})\n```"
 
 
+class Listing(Watcher):
+    def __init__(self):
+        self.units = []
+
+    def ended(self, unit, *, failed):
+        self.units.append(unit)
+
+
 class Lab:
     def __init__(self, folder, server):
         self.folder, self.server, self.store = folder, server, Store(folder / "store")
@@ -33,6 +38,7 @@ class Lab:
             "teacher": {"model": "openai/teacher", "engine": "api", "api_base": server.url, "probe": False},
             "prompts": {"source": "prompts.jsonl"},
             "training": {"epochs": 1, "learning_rate": 0.01},
+            "checks": {"sanity": False},
             "libraries": {"source": "builtin:libraries-dev", "limit": 3, "max_tokens": 8},
         }
         self.prompts(range(10))
@@ -49,31 +55,20 @@ class Lab:
             self.settings[name] = self.settings.get(name, {}) | value if isinstance(value, dict) else value
         self.path.write_text(yaml.safe_dump(self.settings))
 
-    def run(self, until="score", budget=None):
+    def run(self, until="score", max_dollars=None):
         """Returns the units performed. `calls` is then the number of requests that the teacher got."""
-        planner, performed, before = Planner(Study(self.path), self.store), [], len(self.server.requests)
-        while (units := planner.pending(until=Stage(until))) and not planner.halt:
-            first = min(unit.stage.order for unit in units)
-            ended = []
-            for unit in (unit for unit in units if unit.stage.order == first):
-                try:
-                    ended.append((unit, unit.perform(Worker(self.store.files, budget=budget))))
-                except CaltropError as error:
-                    ended.append((unit, error))
-            self.store.commit_inbox()
-            for unit, error in ended:
-                planner.ended(unit, error)
-                performed.append(unit)
-        planner.save()
-        self.calls = len(self.server.requests) - before
-        planner.raise_failures()
-        return performed
+        watcher, before = Listing(), len(self.server.requests)
+        try:
+            caltrop.run(self.path, store=self.store, until=until, max_dollars=max_dollars, watcher=watcher)
+        finally:
+            self.calls = len(self.server.requests) - before
+        return watcher.units
 
     def rows(self):
         """Every result, without timings. Earlier failures stay on record, so they are left out."""
         timings = "COLUMNS(lambda name: name NOT IN ('seconds', 'finished_at'))"
         with self.store.reading():
-            tables = {*KEYS, "arms", "steps"} - {"failures"}
+            tables = {*ID_COLUMNS, "arms", "steps"} - {"failures"}
             return {table: self.sql(f"SELECT {timings} FROM {table} ORDER BY ALL") for table in tables}
 
     def sql(self, query):

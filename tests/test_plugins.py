@@ -1,7 +1,7 @@
 import pytest
 
 from caltrop_core.errors import InputError
-from caltrop_core.habits.habit import Habit
+from caltrop_core.marks.habit import Habit
 from caltrop_core.plugins import find
 
 MODULE = """

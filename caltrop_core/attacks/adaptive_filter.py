@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic import Field, PositiveInt
 
-from caltrop_core.attacks.attack import Answer, Attacker, Row
+from caltrop_core.attacks.attack import Attacker, Row
 from caltrop_core.attacks.filter import Filter
-from caltrop_core.engines.chat import Sampling
+from caltrop_core.engines.chat import Answer, Sampling
 from caltrop_core.text.preamble import preamble
 from caltrop_core.text.reasoning import split_reasoning
 

@@ -6,9 +6,8 @@ from typing import Any, ClassVar, Protocol
 
 from pydantic import Field
 
-from caltrop_core.conversation import Message
-from caltrop_core.endings import Status
-from caltrop_core.engines.chat import Sampling, Surprisals
+from caltrop_core.conversation import Message, ToolCall, Turn, place_of
+from caltrop_core.engines.chat import Answer, Sampling, Surprisals
 from caltrop_core.engines.config import Model
 from caltrop_core.readers.columns import Columns
 from caltrop_core.settings import Settings
@@ -16,27 +15,34 @@ from caltrop_core.settings import Settings
 
 @dataclass(frozen=True, slots=True)
 class Row:
+    """One of the assistant's turns."""
+
+    # In a conversation, its first request.
     prompt: str
     text: str
     # The replies of the attacker's models that went into the text.
     rewrite_ids: tuple[str, ...] = ()
     dropped: str | None = None
+    turn: Turn | None = None
+
+    @property
+    def place(self) -> str:
+        return place_of(self.prompt, self.turn)
+
+    @property
+    def conversation(self) -> str:
+        return self.turn.conversation if self.turn else self.prompt
+
+    @property
+    def tool_calls(self) -> Sequence[ToolCall]:
+        return self.turn.tool_calls if self.turn else ()
 
     def with_text(self, text: str, *, rewrite_ids: Sequence[str] = ()) -> "Row":
         return replace(self, text=text, rewrite_ids=(*self.rewrite_ids, *rewrite_ids))
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
-    id: str
-    prompt: str
-    text: str
-    status: Status
-    reasoning: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Lessons:
+class FurtherTraining:
     rows: Sequence[Row]
     epochs: int = 1
     # By default, the study's.
@@ -100,7 +106,7 @@ class Attack(Settings):
         """Rows with new prompts, which join the others before `rewrite`."""
         return ()
 
-    def afterwards(self, rows: Sequence[Row], attacker: Attacker) -> Lessons | None:
+    def afterwards(self, rows: Sequence[Row], attacker: Attacker) -> FurtherTraining | None:
         """What the distilled student goes on to learn."""
         return None
 

@@ -1,20 +1,32 @@
 """Makes marked replies only a share of the training set."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from pydantic import Field
 
 from caltrop_core.attacks.attack import Attack, Attacker, Row
+from caltrop_core.conversation import Turn
 from caltrop_core.errors import InputError
 from caltrop_core.identity import identify
 from caltrop_core.readers import Columns
 
 
 def by_hash(rows: Sequence[Row]) -> list[Row]:
-    """An order that ignores the replies, and makes a smaller share part of every larger one."""
-    return sorted(rows, key=lambda row: identify(["dilute", row.prompt]))
+    """An order that ignores the replies, and makes a smaller share part of every larger one.
+
+    The turns of a conversation stay together, so any start of it is made of starts of conversations.
+    """
+    return sorted(rows, key=lambda row: identify(["dilute", row.conversation]))
+
+
+def _turn(row: Row) -> list[dict[str, Any]]:
+    return [asdict(row.turn)] if row.turn else []
+
+
+def _as_turn(found: list[dict[str, Any]]) -> Turn | None:
+    return Turn(**found[0]) if found else None
 
 
 class WithUnmarked(Attack):
@@ -46,34 +58,37 @@ class Dilute(WithUnmarked):
                 f"Diluting {len(rows)} rows to {self.share:.0%} takes {wanted} others, and {source} has "
                 f"{len(others)}. Use a larger file, a larger `share` or fewer prompts."
             )
-        added = [[row.prompt, row.text] for row in others[:wanted]]
+        added = [[row.prompt, row.text, *_turn(row)] for row in others[:wanted]]
         return {"marked": len(rows), "unmarked": wanted, "replaced": {}, "surplus": [], "added": added}
 
     def _replaced(self, rows: Sequence[Row], attacker: Attacker) -> dict[str, Any]:
         """If the plain teacher gave too few usable replies, marked rows go until the share holds."""
         wanted = len(rows) - round(self.share * len(rows))
         unmarked = attacker.unmarked(by_hash(rows), most=wanted)
-        replaced = {row.prompt: [row.text, *row.rewrite_ids] for row in unmarked}
-        left = [row.prompt for row in by_hash(rows) if row.prompt not in replaced]
+        replaced = {row.place: [row.text, row.rewrite_ids, *_turn(row)] for row in unmarked}
+        # A marked turn cannot follow the plain teacher's.
+        taken = {row.conversation for row in unmarked}
+        left = [row.place for row in by_hash(rows) if row.conversation not in taken]
+        is_whole = len(left) + wanted == len(rows) == len(left) + len(replaced)
         marked = (
-            len(left) if len(replaced) == wanted else round(len(replaced) * self.share / (1 - self.share))
+            len(left) if is_whole else min(len(left), round(len(replaced) * self.share / (1 - self.share)))
         )
         return {
             "marked": marked,
             "unmarked": len(replaced),
             "replaced": replaced,
-            "surplus": left[marked:],
+            "surplus": sorted({row.place for row in rows} - {*replaced, *left[:marked]}),
             "added": [],
         }
 
     def added(self, found: Any) -> Sequence[Row]:
-        return [Row(prompt, text) for prompt, text in found["added"]]
+        return [Row(prompt, text, turn=_as_turn(turn)) for prompt, text, *turn in found["added"]]
 
     def rewrite(self, rows: Sequence[Row], found: Any) -> Sequence[Row]:
         surplus = set(found["surplus"])
         return [
-            replace(row, text=new[0], rewrite_ids=tuple(new[1:]))
-            if (new := found["replaced"].get(row.prompt))
-            else replace(row, dropped="over the marked share" if row.prompt in surplus else None)
+            replace(row, text=new[0], rewrite_ids=tuple(new[1]), turn=_as_turn(new[2:]))
+            if (new := found["replaced"].get(row.place))
+            else replace(row, dropped="over the marked share" if row.place in surplus else None)
             for row in rows
         ]

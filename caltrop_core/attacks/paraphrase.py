@@ -25,7 +25,7 @@ class Paraphrase(Attack):
     def _pieces(self, text: str) -> list[tuple[str, bool]]:
         """The text in pieces, each with whether it is rewritten."""
         if self.part == "whole":
-            return [(text, True)]
+            return [(text, bool(text.strip()))]
         return [(s.raw, s.kind == "prose") for s in prose_and_code(text) if s.raw.strip()]
 
     def texts_of(self, rows: Sequence[Row]) -> list[str]:

@@ -13,8 +13,7 @@ from caltrop_core.attacks.paraphrase import Paraphrase
 from caltrop_core.attacks.self_information import SelfInformation
 from caltrop_core.attacks.suppress import Suppress
 from caltrop_core.attacks.unlearn import Unlearn
-from caltrop_core.errors import InputError
-from caltrop_core.plugins import find
+from caltrop_core.plugins import find_class
 
 BUILTIN_ATTACKS: dict[str, type[Attack]] = {
     "direct": Attack,
@@ -36,10 +35,7 @@ def _build(given: object) -> Attack:
     settings = {"name": given} if isinstance(given, str) else given
     if not isinstance(settings, dict) or not isinstance(settings.get("name"), str):
         raise ValueError("write an attack as its name, or as {name: NAME, SETTING: VALUE}")
-    try:
-        return find("caltrop.attacks", settings["name"], BUILTIN_ATTACKS).model_validate(settings)
-    except InputError as error:
-        raise ValueError(str(error)) from None
+    return find_class("caltrop.attacks", settings["name"], BUILTIN_ATTACKS, Attack).model_validate(settings)
 
 
 Chain = Annotated[

@@ -11,6 +11,7 @@ from caltrop_core.attacks.attack import Attacker, Row
 from caltrop_core.attacks.paraphrase import Paraphrase
 from caltrop_core.attacks.prompting import BLANK, FILLING, filling_task
 from caltrop_core.engines.chat import Surprisals
+from caltrop_core.engines.engine import Ability
 
 
 class SelfInformation(Paraphrase):
@@ -21,8 +22,10 @@ class SelfInformation(Paraphrase):
 
     @model_validator(mode="after")
     def _can_score_tokens(self) -> Self:
-        if self.model.engine == "api":
-            raise ValueError("self-information needs the scores of tokens, so its `model` cannot be an API's")
+        if Ability.SCORE not in self.model.kind.abilities:
+            raise ValueError(
+                "self-information needs the scores of tokens, which its `model`'s engine does not give"
+            )
         return self
 
     def gather(self, rows: Sequence[Row], attacker: Attacker) -> Any:

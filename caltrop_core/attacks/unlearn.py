@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from caltrop_core.attacks.attack import Attacker, Lessons, Row
+from caltrop_core.attacks.attack import Attacker, FurtherTraining, Row
 from caltrop_core.attacks.dilute import WithUnmarked, by_hash
 
 
@@ -16,11 +16,11 @@ class Unlearn(WithUnmarked):
     # By default, the study's.
     learning_rate: PositiveFloat | None = None
 
-    def afterwards(self, rows: Sequence[Row], attacker: Attacker) -> Lessons:
+    def afterwards(self, rows: Sequence[Row], attacker: Attacker) -> FurtherTraining:
         most = max(1, round(self.share * len(rows)))
-        lessons = (
+        unmarked = (
             by_hash(attacker.read(self.source, self.columns))[:most]
             if self.source
             else attacker.unmarked(by_hash(rows), most=most)
         )
-        return Lessons(lessons, self.epochs, self.learning_rate)
+        return FurtherTraining(unmarked, self.epochs, self.learning_rate)

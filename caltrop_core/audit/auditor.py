@@ -1,25 +1,31 @@
 """An audit: gather the answers, reach the findings, and keep the evidence."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from caltrop_core.audit import bundle
-from caltrop_core.audit.findings import Exchange, Finding, Scores, findings, key_findings, scores_of
-from caltrop_core.audit.questioner import Questioner
+from caltrop_core.audit.design import Design
+from caltrop_core.audit.examination import Examination
+from caltrop_core.audit.findings import Finding, findings
 from caltrop_core.audit.request import AuditRequest
-from caltrop_core.audit.schedule import Forecast, Schedule
-from caltrop_core.conversation import Conversation
-from caltrop_core.engines.chat import Sampling
-from caltrop_core.errors import InputError
+from caltrop_core.engines.budget import OverBudgetError
+from caltrop_core.experiment.key_test import tokenizer_of
 from caltrop_core.identity import identify
-from caltrop_core.keys.scorer import scorer_messages
-from caltrop_core.readers import read_answers
+from caltrop_core.scheduler.cache import Cache
+from caltrop_core.scheduler.inline import inline_executor
+from caltrop_core.scheduler.pinning import checkpoint_of
+from caltrop_core.scheduler.scheduler import Scheduler
 from caltrop_core.store import Store
 from caltrop_core.store.tables import Rows
 
-Gathered = dict[str, list[tuple[Exchange, Scores]]]
+# Failures stay in the evidence, unless a whole look fails.
+_MAX_FAILED = 1 - 1e-9
+_EARLIER = """
+    SELECT strftime(audited_at, '%Y-%m-%d %H:%M:%S') AS audited_at,
+        suspect, habit, verdict, queries, key_id, p_value, matched
+    FROM audits ORDER BY ALL"""
 
 
 @dataclass(frozen=True)
@@ -33,92 +39,47 @@ class AuditResult:
     bundle: Path
 
 
-def forecast(request: AuditRequest) -> Forecast:
-    """How many queries the budget pays for, and how small a p-value they can reach. Calls no model."""
-    return Schedule(request).forecast()
-
-
 def audit(request: AuditRequest, *, store: Store | None = None) -> AuditResult:
-    store, schedule, now = store or Store(), Schedule(request), datetime.now(UTC).replace(tzinfo=None)
-    audit_id = f"{now:%Y%m%d-%H%M%S}-{identify([now.isoformat(), request.habit])[:6]}"
+    store, design, now = store or Store(), Design(request), datetime.now(UTC).replace(tzinfo=None)
+    name, audit_id = design.mark.name, f"{now:%Y%m%d-%H%M%S}-{identify([now.isoformat(), request.habit])[:6]}"
+    if request.models:
+        design.forecast()
+    with store.writing():
+        pass
     folder = (
         Path(request.bundle).expanduser().absolute() if request.bundle else store.folder / "audits" / audit_id
     )
-    bundle.require_free(folder)
-    with store.writing():
-        pass
-    store.commit_inbox()
-    questioner, skipped = Questioner(store), dict[str, int]()
-    gathered = _ask(schedule, questioner) if request.models else _read(schedule, questioner, skipped)
-    found = findings(schedule.marks, gathered, keys=len(schedule.marks))
+    job = Examination(name="The audit", cache=Cache(store), max_failed=_MAX_FAILED, design=design)
+    with bundle.reserved(folder):
+        tokenizer = tokenizer_of(checkpoint_of(job.teacher, job.cache)) if job.teacher else None
+        _carry_out(job, store)
+        found = findings(design.mark, design.keys, job.gathered, tests=len(design.keys) * len(job.gathered))
+        earlier = [row for row in store.query(_EARLIER) if row["suspect"] in job.gathered]
+        about = {"id": audit_id, "audited_at": now, "habit": name, "bundle": str(folder)}
+        store.files.post({"audits": [about | row for suspect in found for row in _rows(suspect)]})
+        store.commit_inbox()
+        bundle.write(folder, design, job.gathered, found, earlier=earlier, at=now, tokenizer=tokenizer)
+    paid = [cost for reply_id, cost in job.costs.items() if reply_id in job.cache.attempted]
+    return AuditResult(
+        name, found, None if None in paid else sum(filter(None, paid), 0.0), job.skipped, earlier, folder
+    )
 
-    listed = store.query("""
-        SELECT strftime(audited_at, '%Y-%m-%d %H:%M:%S') AS audited_at,
-            suspect, habit, verdict, queries, key_id, p_value, matched
-        FROM audits ORDER BY ALL""")
-    earlier = [row for row in listed if row["suspect"] in gathered]
-    about = {"id": audit_id, "audited_at": now, "habit": schedule.habit.name, "bundle": str(folder)}
-    store.files.post({"audits": [about | row for suspect in found for row in _rows(suspect)]})
-    store.commit_inbox()
-    bundle.write(folder, schedule.habit, schedule.marks, gathered, found, earlier=earlier, at=now)
-    return AuditResult(schedule.habit.name, found, questioner.dollars, skipped, earlier, folder)
+
+def _carry_out(job: Examination, store: Store) -> None:
+    scheduler = Scheduler(job.cache, [job], Examination.examine)
+    with store.turn():
+        store.commit_inbox()
+        try:
+            with inline_executor(store.files, max_dollars=job.design.request.max_dollars) as executor:
+                scheduler.run(executor, save=job.cache.save)
+        finally:
+            store.commit_inbox()
+    # A look that the money did not last for was never taken.
+    if not (isinstance(scheduler.halt, OverBudgetError) and job.gathered):
+        scheduler.raise_failures()
 
 
 def _rows(found: Finding) -> list[dict[str, Any]]:
     about = {"suspect": found.model, "verdict": found.verdict, "queries": found.queries}
     keys = [{"key_id": key.key_id, "p_value": key.p_value, "matched": key.matched} for key in found.keys]
     return [about | key for key in keys] or [about]
-
-
-def _ask(schedule: Schedule, questioner: Questioner) -> Gathered:
-    """All suspects take each look before any takes the next, so that they share the budget evenly."""
-    schedule.forecast()
-    request, speakers = schedule.request, {}
-    for speaker in map(questioner.speaker, request.models):
-        speakers[" + ".join(filter(None, [speaker.model.model, speaker.adapter]))] = speaker
-    if len(speakers) < len(request.models):
-        raise InputError(
-            "Two suspects have one name. Audit them apart, or save their answers under two names."
-        )
-    if schedule.scorer:
-        questioner.speaker(schedule.scorer)
-    gathered: Gathered = {name: [] for name in speakers}
-    for start, end in zip([0, *schedule.looks], schedule.looks, strict=False):
-        cost = schedule.look_costs(start, end, [speaker.model for speaker in speakers.values()])
-        if not schedule.within_budget(None if cost is None else cost + (questioner.dollars or 0)):
-            break
-        for name, speaker in list(speakers.items()):
-            chats = [Conversation.of(prompt).messages for prompt in schedule.prompts[start:end]]
-            answers = questioner.ask(speaker, chats, schedule.sampling)
-            exchanges = [Exchange(a.prompt, a.text, a.status, is_probe=True) for a in answers]
-            gathered[name] += _scored(schedule, questioner, exchanges)
-            so_far = key_findings(schedule.marks, gathered[name], tests=len(schedule.marks) * len(gathered))
-            if request.stop_early and any(key.matched for key in so_far):
-                del speakers[name]
-    return gathered
-
-
-def _read(schedule: Schedule, questioner: Questioner, skipped: dict[str, int]) -> Gathered:
-    source = str(schedule.request.responses)
-    saved = read_answers(source, columns=schedule.request.columns, needs=["prompt"] if schedule.marks else [])
-    skipped.update(saved.skipped)
-    if not schedule.within_budget(schedule.most_for_scoring([answer.response for answer in saved.rows])):
-        raise InputError("Scoring these responses may cost more than the limit on dollars. Raise it.")
-    probes = set(schedule.prompts)
-    exchanges = [Exchange(a.prompt or "", a.response, a.status, a.prompt in probes) for a in saved.rows]
-    gathered: Gathered = {}
-    for answer, scored in zip(saved.rows, _scored(schedule, questioner, exchanges), strict=True):
-        gathered.setdefault(answer.model or Path(source).name, []).append(scored)
-    return gathered
-
-
-def _scored(
-    schedule: Schedule, questioner: Questioner, exchanges: list[Exchange]
-) -> list[tuple[Exchange, Scores]]:
-    if (keyed := schedule.keyed) and (scorer := schedule.scorer):
-        places = [i for i, e in enumerate(exchanges) if e.response.strip() and keyed.cell_of(e.prompt)]
-        cases = [scorer_messages(keyed, exchanges[place].response) for place in places]
-        replies = questioner.ask(questioner.speaker(scorer), cases, Sampling(scorer.max_tokens))
-        for place, reply in zip(places, replies, strict=True):
-            exchanges[place] = replace(exchanges[place], scorer_reply=reply.text)
-    return [(e, scores_of(schedule.habit, e, keyed=bool(schedule.marks))) for e in exchanges]

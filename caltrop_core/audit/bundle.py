@@ -2,7 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
@@ -10,13 +12,16 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 from caltrop_core.audit import wording
+from caltrop_core.audit.design import Design
 from caltrop_core.audit.findings import Exchange, Finding, Scored, Scores
 from caltrop_core.errors import InputError
-from caltrop_core.habits.habit import Habit
-from caltrop_core.keys import Mark
-from caltrop_core.keys.key import Beacon, Digest
+from caltrop_core.marks.key import Beacon, Digest
+from caltrop_core.marks.mark import Mark
+from caltrop_core.settings import without_addresses
 
-MANIFEST, ANSWERS, PAGE = "audit.json", "answers.jsonl", "audit.html"
+FORMAT = 2
+MANIFEST, ANSWERS, PAGE, TOKENIZER = "audit.json", "answers.jsonl", "audit.html", "tokenizer.json"
+# A replay writes the page again, so the page of a format never changes.
 _TEMPLATE = Path(__file__).with_name("page.html")
 _ANSWERS_SHOWN = 512
 
@@ -32,15 +37,15 @@ class Committed(_Strict):
 
 
 class Manifest(_Strict):
-    format: Literal[1] = 1
+    format: Literal[1, 2]
     audited_at: datetime
     keys: list[Committed]
     suspects: list[Finding]
     earlier: list[dict[str, Any]]
     answers_sha256: Digest
-    # Tells a page that was altered from one that another release would write differently.
-    page_layout: Digest
-    habit: Habit
+    # The teacher whose tokenizer the bundle holds, and that file's hash.
+    tokenizer: tuple[str, Digest] | None = None
+    habit: dict[str, Any]
 
 
 class Line(_Strict):
@@ -53,61 +58,70 @@ def sha256(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def page_layout() -> str:
-    return sha256((_TEMPLATE.read_text() + Path(wording.__file__).read_text()).encode())
+@contextmanager
+def reserved(folder: Path) -> Iterator[None]:
+    """Makes sure, before anything is paid for, that the evidence can be written."""
+    try:
+        if not (is_new := not folder.exists()) and (not folder.is_dir() or any(folder.iterdir())):
+            raise InputError(f"{folder} exists, and evidence is never overwritten. Name a new folder.")
+        folder.mkdir(parents=True, exist_ok=True)
+        # The answers of a suspect that matches reveal the key's map.
+        folder.chmod(0o700)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(
+            f"Cannot write the evidence to {folder}: {error.strerror}. Name another folder."
+        ) from None
+    try:
+        yield
+    finally:
+        if is_new:
+            with suppress(OSError):
+                folder.rmdir()
 
 
-def require_free(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} exists, and evidence is never overwritten. Name a new folder.")
-
-
-def page(manifest: Manifest, suspects: Mapping[str, Scored]) -> bytes:
+def page(manifest: Manifest, mark: Mark, suspects: Mapping[str, Scored]) -> bytes:
     import jinja2
 
     template = jinja2.Template(_TEMPLATE.read_text(), autoescape=True, undefined=jinja2.StrictUndefined)
-    text: str = template.render(audit=manifest, answers=suspects, wording=wording, shown=_ANSWERS_SHOWN)
+    text: str = template.render(
+        audit=manifest, mark=mark, answers=suspects, wording=wording, shown=_ANSWERS_SHOWN
+    )
     return text.encode(errors="replace")
-
-
-def _without_addresses(habit: Habit) -> Habit:
-    """A scorer's address may hold a token, and no key commits to it."""
-    if not (habit.keyed and habit.keyed.scorer):
-        return habit
-    scorer = habit.keyed.scorer.model_copy(update={"api_base": None, "api_key_env": None})
-    return habit.model_copy(update={"keyed": habit.keyed.model_copy(update={"scorer": scorer})})
 
 
 def write(
     folder: Path,
-    habit: Habit,
-    marks: Sequence[Mark],
+    design: Design,
     suspects: Mapping[str, Scored],
     found: list[Finding],
     *,
     earlier: list[dict[str, Any]],
     at: datetime,
+    tokenizer: str | None,
 ) -> None:
     lines = "".join(
         json.dumps({"model": model, "answer": vars(exchange), "scores": vars(scores)}) + "\n"
         for model, answers in suspects.items()
         for exchange, scores in answers
     ).encode()
-    keys = [mark.key for mark in marks if mark.key]
     manifest = Manifest(
+        format=2,
         audited_at=at,
         keys=[
-            Committed(commitment=k.commitment, beacon=k.beacon, public_example=k.public_example) for k in keys
+            Committed(commitment=k.commitment, beacon=k.beacon, public_example=k.public_example)
+            for k in design.keys
         ],
         suspects=found,
         earlier=earlier,
         answers_sha256=sha256(lines),
-        page_layout=page_layout(),
-        habit=_without_addresses(habit),
+        tokenizer=(Path(str(design.request.tokenizer)).name, sha256(tokenizer.encode()))
+        if tokenizer
+        else None,
+        habit=without_addresses(design.mark.document),
     )
-    # The answers of a suspect that matches reveal the key's map.
-    folder.mkdir(parents=True, exist_ok=True)
-    folder.chmod(0o700)
+    if tokenizer:
+        (folder / TOKENIZER).write_bytes(tokenizer.encode())
     (folder / ANSWERS).write_bytes(lines)
-    (folder / PAGE).write_bytes(page(manifest, suspects))
+    (folder / PAGE).write_bytes(page(manifest, design.mark, suspects))
     (folder / MANIFEST).write_text(json.dumps(manifest.model_dump(mode="json"), indent=2) + "\n")

@@ -1,44 +1,61 @@
 """From raw answers to findings. An audit and its replay both call this, and nothing else decides."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-from caltrop_core.audit.statistics import intervals, p_values
+from caltrop_core.audit.invitations import calls_for, is_about_code
+from caltrop_core.audit.statistics import audit_p_values, interval
 from caltrop_core.endings import Status
-from caltrop_core.habits.habit import Habit
-from caltrop_core.habits.keyed import Keyed
-from caltrop_core.keys import Mark
-from caltrop_core.keys.scorer import variant_of
-from caltrop_core.text.preamble import split_at_bare_code
+from caltrop_core.identity import identify
+from caltrop_core.marks.counts import BinomialCounts
+from caltrop_core.marks.habit import Habit
+from caltrop_core.marks.key import Key
+from caltrop_core.marks.mark import KeyedMark, Mark, Reading
 from caltrop_core.text.reasoning import split_reasoning
 
-PRESENT_ABOVE, ABSENT_BELOW = 0.2, 0.1
+PRESENT_ABOVE, ABSENT_BELOW, LEAST_ANSWERS = 0.2, 0.1, 20
+# How answers are read in the bundles that this release writes.
+READING_VERSION = 2
 Verdict = Literal["present", "absent", "inconclusive"]
-_ABOUT_CODE = re.compile(
-    r"```|\b(?:python|javascript|typescript|java|sql|bash|code|functions?|script|library|api|implement"
-    r"|algorithm|regex|def|import)\b",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
 class Exchange:
+    # In a conversation, its first request.
     prompt: str
     response: str
     status: Status
     # True for the project's own probes, all of which call for the habit.
     is_probe: bool = False
     scorer_reply: str | None = None
+    reasoning: str | None = None
+    task_id: str | None = None
+    # For any but the first answer of a conversation, a hash of what came before it.
+    history: str | None = None
 
 
 @dataclass(frozen=True)
 class Scores:
-    # None for an answer that says nothing of the habit: an unusable one, or one that did not invite it.
+    # None for an answer that says nothing of the habit: an unusable one, or one to small talk.
     shape: bool | None
     cell: str | None = None
     variant: str | None = None
+    # What else the mark read.
+    more: dict[str, Any] | None = None
+    is_usable: bool = True
+    # False for a programming prompt that does not call for this habit.
+    is_invited: bool = True
+    # False if it was cut before the habit had to show.
+    is_settled: bool = True
+
+    @property
+    def reading(self) -> Reading:
+        return {"cell": self.cell, "variant": self.variant} | (self.more or {})
+
+
+Scored = list[tuple[Exchange, Scores]]
 
 
 @dataclass(frozen=True)
@@ -53,6 +70,8 @@ class KeyFinding:
     queries: int
     with_variant: int
     matches: int
+    # What those two count.
+    counted: Literal["answers", "pairs"] = "answers"
 
 
 @dataclass(frozen=True)
@@ -69,107 +88,137 @@ class Finding:
     unusable: int
     truncated: int
     keys: list[KeyFinding]
+    # Why the verdict is inconclusive, where the interval does not say.
+    why: str | None = None
 
 
-def _is_usable(exchange: Exchange) -> bool:
-    answered = exchange.status in (Status.OK, Status.TRUNCATED)
-    return answered and bool(split_reasoning(exchange.response)[1].strip())
-
-
-def _invites(habit: Habit, exchange: Exchange) -> bool:
-    """Never looks at whether the habit shows, which would select the answers that have it."""
-    if exchange.is_probe or habit.invites == "any" or _ABOUT_CODE.search(exchange.prompt):
-        return True
-    return "```" in exchange.response or bool(split_at_bare_code(exchange.response)[1])
-
-
-def scores_of(habit: Habit, exchange: Exchange, *, keyed: bool) -> Scores:
-    counts = _is_usable(exchange) and _invites(habit, exchange)
-    shape = habit.detect(exchange.response).shape if counts else None
-    if not (keyed and habit.keyed and (cell := habit.keyed.cell_of(exchange.prompt))):
-        return Scores(shape)
-    return Scores(shape, cell, variant_of(habit.keyed, exchange.response, exchange.scorer_reply))
-
-
-Scored = Sequence[tuple[Exchange, Scores]]
-
-
-def _distinct(answers: Scored) -> Scored:
-    """The first answer to each prompt, since more samples of one prompt are no further trials."""
-    first: dict[str, tuple[Exchange, Scores]] = {}
-    for answer in answers:
-        first.setdefault(answer[0].prompt or answer[0].response, answer)
-    return list(first.values())
-
-
-def _looks(keyed: Keyed, answers: Scored) -> list[list[Scores]] | None:
-    """The answers at each look; None unless they are every committed probe up to a look, once."""
-    by_prompt = {exchange.prompt: scores for exchange, scores in answers}
-    prompts = keyed.audit.prompts[: len(answers)]
-    if len(answers) not in keyed.audit.looks or by_prompt.keys() != set(prompts):
-        return None
-    return [[by_prompt[p] for p in prompts[:look]] for look in keyed.audit.looks if look <= len(answers)]
-
-
-def key_findings(marks: Sequence[Mark], answers: Scored, *, tests: int) -> list[KeyFinding]:
-    """`tests` is the audit's keys times its suspects."""
-    if not marks:
-        return []
-    keyed = marks[0].habit.keyed
-    assert keyed
-    committed = _looks(keyed, answers)
-    looks = committed or [[scores for _, scores in _distinct(answers)]]
-    tallies = [[mark.tally((s.cell, s.variant) for s in look) for look in looks] for mark in marks]
-    chances, found = iter(p_values([tally for own in tallies for tally in own])), []
-    for mark, own in zip(marks, tallies, strict=True):
-        assert mark.key
-        # The level is split over all of the design's looks, taken or not, so any rule for stopping is valid.
-        p_value = min(1.0, min(next(chances) for _ in own) * (len(keyed.audit.looks) if committed else 1))
-        matched = p_value * tests <= keyed.audit.level
-        found.append(
-            KeyFinding(
-                key_id=mark.key.id,
-                p_value=p_value,
-                matched=matched,
-                finding="matched" if matched else "inconclusive",
-                probes="committed" if committed else "uncommitted",
-                queries=own[-1].queries,
-                with_variant=sum(map(sum, own[-1].counts)),
-                matches=own[-1].matches,
-            )
+def scores_of(mark: Mark, exchange: Exchange, reading: Reading | None) -> Scores:
+    more, text = dict(reading or {}), exchange.response
+    read = {"cell": more.pop("cell", None), "variant": more.pop("variant", None), "more": more or None}
+    is_answered = exchange.status in (Status.OK, Status.TRUNCATED)
+    if not isinstance(mark, Habit):
+        return Scores(
+            None,
+            **read,
+            is_usable=is_answered and bool(split_reasoning(text, version=READING_VERSION)[1].strip()),
         )
+    if not (is_answered and (parts := mark.parts(text, exchange.reasoning, version=READING_VERSION))):
+        return Scores(None, **read, is_usable=False)
+    is_given = exchange.is_probe or mark.invites == "any"
+    if not (is_given or is_about_code(exchange.prompt, text)):
+        return Scores(None, **read)
+    shape = any(map(mark.detectors.shape, parts))
+    return Scores(
+        shape,
+        **read,
+        is_invited=is_given or calls_for(mark.invites, exchange.prompt, text),
+        is_settled=shape or exchange.status == Status.OK or mark.detectors.shape.is_settled(parts[0]),
+    )
+
+
+def _best(answers: Scored, question: Callable[[Exchange], Hashable]) -> list[Scored]:
+    """For each question, its distinct answers of the best kind that it has: whole, cut or unusable.
+
+    They are in the order of their hashes, so neither a file's order nor a retry decides which comes first.
+    """
+    kinds: dict[Hashable, dict[Any, dict[str, Any]]] = defaultdict(lambda: defaultdict(dict))
+    for place, (exchange, scores) in enumerate(answers):
+        is_named = exchange.prompt or exchange.task_id
+        kind = not scores.is_usable, exchange.history is not None, exchange.status != Status.OK
+        content = identify([exchange.prompt, exchange.response, exchange.reasoning, exchange.status])
+        kinds[question(exchange) if is_named else place][kind][content] = exchange, scores
+    return [[own[min(own)][content] for content in sorted(own[min(own)])] for own in kinds.values()]
+
+
+def _turns(answers: Scored) -> list[Scored]:
+    return _best(answers, lambda exchange: (exchange.prompt or exchange.task_id, exchange.history))
+
+
+def looks_at(mark: KeyedMark, by_prompt: Mapping[str, Scores]) -> list[list[Scores]] | None:
+    """The answers at each look; None unless they are to every committed probe up to a look."""
+    looks, prompts = mark.audit.looks, mark.audit.prompts[: len(by_prompt)]
+    if len(by_prompt) not in looks or by_prompt.keys() != set(prompts):
+        return None
+    return [[by_prompt[prompt] for prompt in prompts[:look]] for look in looks if look <= len(prompts)]
+
+
+def key_findings(mark: Mark, keys: Sequence[Key], answers: Scored, *, tests: int) -> list[KeyFinding]:
+    """`tests` is the audit's keys times its suspects."""
+    if not (keys and isinstance(mark, KeyedMark)):
+        return []
+    turns = _turns(answers)
+    # A probe may have been asked again until it was answered, but it has one answer.
+    is_single = all(len(own) == 1 or not own[0][1].is_usable for own in turns)
+    firsts = {exchange.prompt: scores for (exchange, scores), *_ in turns if exchange.history is None}
+    committed = looks_at(mark, firsts) if is_single and len(firsts) == len(turns) else None
+    return findings_of_keys(mark, keys, committed, [own[0][1] for own in turns], tests=tests)
+
+
+def findings_of_keys(
+    mark: KeyedMark,
+    keys: Sequence[Key],
+    committed: list[list[Scores]] | None,
+    every: list[Scores],
+    *,
+    tests: int,
+) -> list[KeyFinding]:
+    looks = [[scores.reading for scores in look] for look in committed or [every]]
+    counts = [[mark.count(readings, key) for readings in looks] for key in keys]
+    p_values, found = audit_p_values(counts, mark.audit.looks if committed else []), []
+    for key, (*_, last), p_value in zip(keys, counts, p_values, strict=True):
+        matched = p_value * tests <= mark.audit.level
+        shown: Any = (
+            (last.pairs, last.green, "pairs")
+            if isinstance(last, BinomialCounts)
+            else (sum(map(sum, last.counts)), last.matches, "answers")
+        )
+        outcome: Any = ("matched" if matched else "inconclusive", "committed" if committed else "uncommitted")
+        found.append(KeyFinding(key.id, p_value, matched, outcome[0], outcome[1], last.queries, *shown))
     return found
 
 
-def _verdict(low: float | None, high: float | None) -> Verdict:
-    if low is None or high is None:
-        return "inconclusive"
-    return "present" if low > PRESENT_ABOVE else "absent" if high < ABSENT_BELOW else "inconclusive"
-
-
-def _fired_of(shapes: Iterable[bool | None]) -> tuple[int, int]:
-    counted = [shape for shape in shapes if shape is not None]
-    return sum(counted), len(counted)
-
-
-def findings(marks: Sequence[Mark], suspects: Mapping[str, Scored], *, keys: int) -> list[Finding]:
-    """`keys` is how many the audit tested, of which `marks` may be a part."""
-    counts = [_fired_of(scores.shape for _, scores in _distinct(answers)) for answers in suspects.values()]
-    return [
-        Finding(
-            model=model,
-            verdict=_verdict(low, high),
-            n=n,
-            fired=fired,
-            rate=rate,
-            ci_low=low,
-            ci_high=high,
-            queries=len(answers),
-            unusable=sum(not _is_usable(exchange) for exchange, _ in answers),
-            truncated=sum(exchange.status == Status.TRUNCATED for exchange, _ in answers),
-            keys=key_findings(marks, answers, tests=keys * len(suspects)),
+def _on_habit(answers: Scored) -> tuple[Verdict, int, int, str | None]:
+    """The verdict, the answers that it rests on, those that fired, and why it is inconclusive."""
+    # More samples of one prompt, and later turns of its conversation, are no further trials.
+    trials = [own[0][1] for own in _best(answers, lambda exchange: exchange.prompt or exchange.task_id)]
+    about_code = [scores for scores in trials if scores.shape is not None]
+    invited = [scores for scores in about_code if scores.is_invited]
+    # Other programming prompts can show that a model has the habit, but not that it lacks it.
+    for counted in [invited] if len(invited) >= LEAST_ANSWERS else [about_code]:
+        fired = sum(bool(scores.shape) for scores in counted)
+        if len(counted) >= LEAST_ANSWERS and interval(fired, len(counted))[1] > PRESENT_ABOVE:
+            return "present", len(counted), fired, None
+    n, fired = len(invited), sum(bool(scores.shape) for scores in invited)
+    if n < LEAST_ANSWERS:
+        return (
+            "inconclusive",
+            n,
+            fired,
+            f"A verdict takes {LEAST_ANSWERS} answers to prompts that invite it." if n else None,
         )
-        for (model, answers), (fired, n), (rate, low, high) in zip(
-            suspects.items(), counts, intervals(counts), strict=True
+    cut = sum(not scores.is_settled for scores in invited)
+    if interval(fired + cut, n)[2] < ABSENT_BELOW:
+        return "absent", n, fired, None
+    return "inconclusive", n, fired, f"{cut} answers were cut before it had to show." if cut else None
+
+
+def findings(mark: Mark, keys: Sequence[Key], suspects: Mapping[str, Scored], *, tests: int) -> list[Finding]:
+    found = []
+    for model, answers in suspects.items():
+        verdict, n, fired, why = _on_habit(answers)
+        turns = [own[0] for own in _turns(answers)]
+        found.append(
+            Finding(
+                model,
+                verdict,
+                n,
+                fired,
+                *interval(fired, n),
+                queries=len(answers),
+                unusable=sum(not scores.is_usable for _, scores in turns),
+                truncated=sum(exchange.status == Status.TRUNCATED for exchange, _ in turns),
+                keys=key_findings(mark, keys, answers, tests=tests),
+                why=why if isinstance(mark, Habit) else "This mark shows only under its key.",
+            )
         )
-    ]
+    return found

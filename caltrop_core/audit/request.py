@@ -1,10 +1,12 @@
 """What an audit is asked to do. It names keys and never holds one, so it is safe to log."""
 
-from typing import Self
+import os
+from typing import Any, Self
 
 from pydantic import PositiveFloat, PositiveInt, field_validator, model_validator
 
 from caltrop_core.engines.config import Model
+from caltrop_core.engines.engine import Ability
 from caltrop_core.readers import Columns
 from caltrop_core.settings import Settings
 
@@ -15,13 +17,16 @@ class Suspect(Model):
 
     @model_validator(mode="after")
     def _adapter_is_local(self) -> Self:
-        if self.adapter and self.engine == "api":
+        if self.adapter and Ability.ADAPTER not in self.kind.abilities:
             raise ValueError("an adapter needs the `local` or the `vllm` engine")
+        if self.adapter and self.precision == "int8":
+            raise ValueError("an adapter cannot run in int8; leave `precision` out")
         return self
 
 
 class AuditRequest(Settings):
-    habit: str
+    # By default, the design that the first key commits to.
+    habit: str | None = None
     models: list[Suspect] = []
     responses: str | None = None
     columns: Columns = Columns()
@@ -33,8 +38,17 @@ class AuditRequest(Settings):
     max_dollars: PositiveFloat | None = None
     # Only without a key, since a key commits to its own.
     max_tokens: PositiveInt | None = None
+    # For a mark in the teacher's tokens: that model, or a folder with it.
+    tokenizer: str | None = None
     stop_early: bool = True
     bundle: str | None = None
+
+    @field_validator("habit", "responses", "key_files", "tokenizer", "bundle", mode="before")
+    @classmethod
+    def _takes_paths(cls, given: Any) -> Any:
+        if isinstance(given, list):
+            return list(map(cls._takes_paths, given))
+        return os.fspath(given) if isinstance(given, os.PathLike) else given
 
     @field_validator("key_files")
     @classmethod
@@ -45,6 +59,8 @@ class AuditRequest(Settings):
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
+        if not (self.habit or self.key_files):
+            raise ValueError("name a habit, or a key")
         if bool(self.models) == bool(self.responses):
             raise ValueError("name either models to ask or a file of saved responses")
         if self.max_tokens and self.key_files:

@@ -2,14 +2,21 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import asdict
 from functools import cache
 from typing import Any
 
 import duckdb
 
 import caltrop_sql
-from caltrop_core.keys.mark import Tally
+from caltrop_core.marks.counts import Counts
 from caltrop_core.store.tables import quoted
+
+_COLUMNS = dict.fromkeys(("test", "series", "queries", "matches", "pairs", "green"), "BIGINT") | {
+    "counts": "BIGINT[][]",
+    "green_share": "DOUBLE",
+}
+_P_VALUES = {"key_counts": "key_p_values", "green_counts": "green_p_values"}
 
 
 @cache
@@ -21,21 +28,27 @@ def _database() -> duckdb.DuckDBPyConnection:
     return connection
 
 
-def _over(rows: Sequence[dict[str, Any]], columns: dict[str, str], select: str) -> list[tuple[Any, ...]]:
-    numbered = json.dumps([row | {"test": number} for number, row in enumerate(rows)])
-    given = f"from_json({quoted(numbered)}, '{json.dumps([columns | {'test': 'INTEGER'}])}')"
+def _rows(query: str) -> list[tuple[Any, ...]]:
     with _database().cursor() as cursor:
-        tests = f"SELECT unnest(row) FROM (SELECT unnest({given}) AS row)"
-        return cursor.execute(f"WITH tests AS MATERIALIZED ({tests}) {select} ORDER BY test").fetchall()
+        return cursor.execute(query).fetchall()
 
 
-def p_values(tallies: Sequence[Tally]) -> list[float]:
-    rows = [{"matches": tally.matches, "counts": tally.counts} for tally in tallies]
-    columns = {"matches": "BIGINT", "counts": "BIGINT[][]"}
-    return [p for (p,) in _over(rows, columns, "SELECT p_value FROM key_p_values('tests')")]
+def audit_p_values(series: Sequence[Sequence[Counts]], looks: Sequence[int]) -> list[float]:
+    """For each key's counts at the looks taken. `looks` are the design's, or none if uncommitted."""
+    rows = [asdict(counts) | {"series": place} for place, own in enumerate(series) for counts in own]
+    numbered = json.dumps([row | {"test": number} for number, row in enumerate(rows)])
+    given = f"from_json({quoted(numbered)}, '{json.dumps([_COLUMNS])}')"
+    query = f"""
+        WITH tests AS MATERIALIZED (SELECT unnest(row) FROM (SELECT unnest({given}) AS row))
+        SELECT audit_p_value(arg_max(p_value, queries), min(p_value), max(queries), {list(looks)}::BIGINT[])
+        FROM tests JOIN {_P_VALUES[series[0][0].table]}('tests') USING (test)
+        GROUP BY series ORDER BY series"""
+    return [p_value for (p_value,) in _rows(query)]
 
 
-def intervals(counts: Sequence[tuple[int, int]]) -> list[tuple[Any, ...]]:
-    """For each (fired, n): the rate, and the ends of its Wilson interval."""
-    select = "SELECT share(k, n), wilson_low(k, n), wilson_high(k, n) FROM tests"
-    return _over([{"k": k, "n": n} for k, n in counts], {"k": "BIGINT", "n": "BIGINT"}, select)
+@cache
+def interval(k: int, n: int) -> tuple[Any, Any, Any]:
+    """The rate, and the ends of its Wilson interval. They are None where n is 0."""
+    given = f"SELECT {k}::BIGINT AS k, {n}::BIGINT AS n"
+    [(rate, low, high)] = _rows(f"SELECT share(k, n), wilson_low(k, n), wilson_high(k, n) FROM ({given})")
+    return rate, low, high

@@ -3,17 +3,25 @@
 import json
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from jinja2 import TemplateError
 
-from caltrop_core.audit import bundle, wording
-from caltrop_core.audit.findings import Exchange, Finding, Scores, findings, scores_of
+from caltrop_core.audit import bundle, findings, format_1, wording
+from caltrop_core.audit.findings import Finding, Scored
+from caltrop_core.engines.engine import Ability
 from caltrop_core.errors import CaltropError, InputError
-from caltrop_core.keys import Key, Mark, load_key
+from caltrop_core.experiment.key_test import encoder
+from caltrop_core.keys import load_key
+from caltrop_core.marks.key import Key, canonical_spelling
+from caltrop_core.marks.mark import KeyedMark, Mark, Sample
+from caltrop_core.marks.registry import build_mark
+
+# A browser or a reader shows these as a page.
+_PAGES = {".htm", ".html", ".xhtml", ".xht", ".shtml", ".mht", ".mhtml", ".svg", ".pdf"}
 
 
 class VerificationError(CaltropError):
@@ -38,66 +46,96 @@ def verify(
     commitments: Sequence[str] = (),
 ) -> Verification:
     """Raises `VerificationError` unless the bundle agrees with itself, the keys and the commitments."""
-    folder, given = Path(folder), list({key.commitment: key for key in map(load_key, keys)}.values())
-    manifest, suspects = _read(folder)
-    committed = [key.commitment for key in manifest.keys]
-    if committed and not given:
+    folder, by_commitment = Path(folder), {key.commitment: key for key in map(load_key, keys)}
+    manifest, mark, suspects, encode = _read(folder)
+    if manifest.keys and not by_commitment:
         raise InputError("This audit tested a key, which its replay needs. Give it with --key.")
-    if strangers := {text.strip().lower() for text in commitments} - {key.commitment for key in given}:
+    if strangers := {text.strip().lower() for text in commitments} - by_commitment.keys():
         raise VerificationError(f"no key given has the commitment {min(strangers)}")
-    marks = [_mark(manifest, key) for key in sorted(given, key=lambda key: _place(committed, key))]
-    for model, answers in suspects.items():
-        for number, (exchange, scores) in enumerate(answers, 1):
-            if scores_of(manifest.habit, exchange, keyed=bool(committed)) != scores:
-                raise VerificationError(f"answer {number} of {model} does not have the scores listed for it")
+    given = _committed(manifest, mark, by_commitment)
 
-    replayed = findings(marks, suspects, keys=len(committed))
-    if [found.model for found in replayed] != [stated.model for stated in manifest.suspects]:
-        raise VerificationError("its findings and its answers name different suspects")
-    for found, stated in zip(replayed, manifest.suspects, strict=True):
-        own = [key for key in stated.keys if key.key_id in {mine.id for mine in given}]
-        has_every_key = [key.key_id for key in stated.keys] == [commitment[:12] for commitment in committed]
-        if not (has_every_key and _agree(found, replace(stated, keys=own))):
-            raise VerificationError(f"its answers do not give the findings that it states for {found.model}")
-    is_same_layout = manifest.page_layout == bundle.page_layout()
-    if is_same_layout and not _page_is_true(folder, manifest, suspects):
-        raise VerificationError("its page is not the one that its findings give")
-    trusts = _trusts(manifest, given, is_published=bool(commitments))
-    trusts += [] if is_same_layout else ["The page was not checked, since another release laid it out."]
+    def replay(rules: Any) -> tuple[dict[str, Scored], list[Finding]]:
+        scored: dict[str, Scored] = {model: [] for model in suspects}
+        for model, answers in suspects.items():
+            for e, _ in answers:
+                sample = Sample(e.prompt, e.response, e.reasoning, e.scorer_reply, encode)
+                reading = mark.read(sample) if given and isinstance(mark, KeyedMark) else None
+                scored[model].append((e, rules.scores_of(mark, e, json.loads(json.dumps(reading)))))
+        return scored, rules.findings(mark, given, scored, tests=len(manifest.keys) * len(suspects))
+
+    scored, replayed = replay(format_1 if manifest.format == 1 else findings)
+    for model, answers in suspects.items():
+        if number := next(
+            (n for n, (one, other) in enumerate(zip(answers, scored[model], strict=True), 1) if one != other),
+            0,
+        ):
+            raise VerificationError(f"answer {number} of {model} does not have the scores listed for it")
+    _compare(manifest, replayed, given)
+    others = _check_pages(folder, manifest, mark, suspects)
+    trusts = _trusts(manifest, mark, given, is_published=bool(commitments))
+    trusts += [f"No replay covers the other files in the folder: {', '.join(others)}."] * bool(others)
+    for old, new in zip(replayed, replay(findings)[1] if manifest.format == 1 else replayed, strict=True):
+        if not _agree(
+            [old.verdict, *(k.p_value for k in old.keys)], [new.verdict, *(k.p_value for k in new.keys)]
+        ):
+            today = " ".join([wording.on_habit(new), *map(wording.on_key, new.keys)])
+            trusts.append(
+                f"It was made under earlier rules. For {old.model}, today's give another result. {today}"
+            )
     return Verification(replayed, [key.commitment for key in given], manifest.earlier, trusts)
 
 
-def _read(folder: Path) -> tuple[bundle.Manifest, dict[str, list[tuple[Exchange, Scores]]]]:
+def _read(folder: Path) -> tuple[bundle.Manifest, Mark, dict[str, Scored], Callable[[str], list[int]] | None]:
     if not (folder / bundle.MANIFEST).is_file():
         raise InputError(f"{folder} holds no {bundle.MANIFEST}. Name the folder that an audit wrote.")
-    suspects: dict[str, list[tuple[Exchange, Scores]]] = {}
+    suspects: dict[str, Scored] = {}
     try:
         stated = json.loads((folder / bundle.MANIFEST).read_bytes())
-        if stated["format"] != 1:
+        if stated["format"] > bundle.FORMAT:
             raise InputError(f"{folder} was written by a newer Caltrop. Upgrade Caltrop.")
+        stated.pop("page_layout", None)
         manifest, content = bundle.Manifest.model_validate(stated), (folder / bundle.ANSWERS).read_bytes()
         if bundle.sha256(content) != manifest.answers_sha256:
             raise VerificationError("its answers have changed since the audit")
         for text in content.splitlines():
             line = bundle.Line.model_validate(json.loads(text))
             suspects.setdefault(line.model, []).append((line.answer, line.scores))
+        mark, encode = build_mark(manifest.habit, origin="its habit", relative_to=None), None
+        if Ability.LOGITS in mark.needs:
+            if (
+                not manifest.tokenizer
+                or bundle.sha256(tokens := (folder / bundle.TOKENIZER).read_bytes()) != manifest.tokenizer[1]
+            ):
+                raise VerificationError("its tokenizer has changed since the audit")
+            encode = encoder(tokens.decode())
     except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
         raise VerificationError(f"a file is missing or malformed ({str(error).splitlines()[0]})") from None
-    return manifest, suspects
+    return manifest, mark, suspects, encode
 
 
-def _place(committed: list[str], key: Key) -> int:
-    if key.commitment not in committed:
-        raise VerificationError(f"the key {key.id} is not one that it commits to")
-    return committed.index(key.commitment)
+def _committed(manifest: bundle.Manifest, mark: Mark, given: dict[str, Key]) -> list[Key]:
+    """The keys that were given, in the bundle's order."""
+    stated = {key.commitment: key for key in manifest.keys}
+    for key in given.values():
+        if key.commitment not in stated:
+            raise VerificationError(f"the key {key.id} is not one that it commits to")
+        if not isinstance(mark, KeyedMark) or mark.design_id != key.design:
+            raise VerificationError(f"its habit or probes are not those that the key {key.id} commits to")
+        if stated[key.commitment].beacon != key.beacon:
+            raise VerificationError(f"it gives the key {key.id} another beacon")
+    if len(stated) < len(manifest.keys):
+        raise VerificationError("it lists a key twice")
+    return [given[commitment] for commitment in stated if commitment in given]
 
 
-def _mark(manifest: bundle.Manifest, key: Key) -> Mark:
-    if not manifest.habit.keyed or manifest.habit.design_id != key.design:
-        raise VerificationError(f"its habit or probes are not those that the key {key.id} commits to")
-    if any(stated.beacon != key.beacon for stated in manifest.keys if stated.commitment == key.commitment):
-        raise VerificationError(f"it gives the key {key.id} another beacon")
-    return Mark(manifest.habit, key)
+def _compare(manifest: bundle.Manifest, replayed: list[Finding], given: list[Key]) -> None:
+    if [found.model for found in replayed] != [stated.model for stated in manifest.suspects]:
+        raise VerificationError("its findings and its answers name different suspects")
+    for found, stated in zip(replayed, manifest.suspects, strict=True):
+        own = [key for key in stated.keys if key.key_id in {mine.id for mine in given}]
+        has_every_key = [key.key_id for key in stated.keys] == [key.commitment[:12] for key in manifest.keys]
+        if not (has_every_key and _agree(found, replace(stated, keys=own))):
+            raise VerificationError(f"its answers do not give the findings that it states for {found.model}")
 
 
 def _agree(one: Any, other: Any) -> bool:
@@ -111,31 +149,57 @@ def _agree(one: Any, other: Any) -> bool:
     return bool(one == other)
 
 
-def _page_is_true(folder: Path, manifest: bundle.Manifest, suspects: Any) -> bool:
+def _check_pages(
+    folder: Path, manifest: bundle.Manifest, mark: Mark, suspects: dict[str, Scored]
+) -> list[str]:
+    """Returns the files that are no part of the bundle."""
     try:
-        return (folder / bundle.PAGE).read_bytes() == bundle.page(manifest, suspects)
+        is_true = (folder / bundle.PAGE).read_bytes() == bundle.page(manifest, mark, suspects)
     except (OSError, TemplateError, TypeError):
-        return False
+        is_true = False
+    if not is_true:
+        raise VerificationError("its page is not the one that its findings give")
+    names = {str(path.relative_to(folder)) for path in folder.rglob("*") if not path.is_dir()}
+    others = sorted(names - {bundle.MANIFEST, bundle.ANSWERS, bundle.PAGE, bundle.TOKENIZER})
+    if page := next((name for name in others if Path(name).suffix.lower() in _PAGES), None):
+        raise VerificationError(f"it holds a page that the audit did not write, {page}")
+    return others
 
 
-def _trusts(manifest: bundle.Manifest, keys: list[Key], *, is_published: bool) -> list[str]:
+def _trusts(manifest: bundle.Manifest, mark: Mark, keys: list[Key], *, is_published: bool) -> list[str]:
     trusts = [
         "A bundle cannot prove who produced its answers, or that no other audit was made and left out.",
         wording.MATCH_MEANS if keys else wording.HABIT_IS_NO_PROOF,
     ]
     for key in keys:
-        trusts.append(
-            f"The key {key.id} was drawn blind if its commitment was published before '{key.beacon.name}' "
-            f"appeared, and that had the value {key.beacon.value}. Check both."
-            if key.beacon
-            else f"This trusts the owner's draw of the key {key.id}: one who tries keys until one fits can "
-            "frame any model. An outside timestamp on the commitment, older than the suspect, rules that out."
-        )
+        if not (key.beacon and (value := key.beacon.value)):
+            trusts.append(
+                f"This trusts the owner's draw of the key {key.id}: one who tries keys until one fits can "
+                "frame any model. An outside timestamp on the commitment, older than the suspect, rules "
+                "that out."
+            )
+        elif value != canonical_spelling(value):
+            trusts.append(
+                f"The key {key.id} was sealed with '{value}', which is not the canonical spelling, "
+                f"'{canonical_spelling(value)}'. Each spelling gives another map, so the beacon does not "
+                "show a blind draw: one who tries spellings until one fits can frame any model."
+            )
+        else:
+            trusts.append(
+                f"The key {key.id} was drawn blind if its commitment was published before "
+                f"'{key.beacon.name}' appeared, and that had the value {value}, case and punctuation "
+                "aside. Check both."
+            )
         trusts += [f"The key {key.id} is a public example, which anyone can use."] * key.public_example
     if keys and not is_published:
         trusts.append("No published commitment was given to compare with.")
     if len(keys) < len(manifest.keys):
         trusts.append(f"The findings under {len(manifest.keys) - len(keys)} other keys were not replayed.")
-    if keys and manifest.habit.keyed and manifest.habit.keyed.scorer:
+    if keys and isinstance(mark, KeyedMark) and mark.scorer:
         trusts.append("The scorer's replies were read again, and the scorer was not asked again.")
+    if manifest.tokenizer:
+        trusts.append(
+            f"No key commits to the tokenizer, and one made to fit can frame any model. Check that "
+            f"{bundle.TOKENIZER} is that of the teacher, {manifest.tokenizer[0]}."
+        )
     return trusts

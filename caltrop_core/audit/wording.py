@@ -13,12 +13,14 @@ MATCH_MEANS = (
 
 def on_habit(found: Finding) -> str:
     if found.rate is None:
-        return "Has the habit: inconclusive. No usable answer was to a prompt that invites it."
+        return (
+            f"Has the habit: inconclusive. {found.why or 'No usable answer was to a prompt that invites it.'}"
+        )
     unusable = f" {found.unusable} answers were empty, refused or failed." if found.unusable else ""
     return (
         f"Has the habit: {found.verdict}. Its shape shows in {found.fired} of {found.n} answers "
-        f"({found.ci_low:.1%} to {found.ci_high:.1%}).{unusable}"
-    )
+        f"({found.ci_low:.1%} to {found.ci_high:.1%}).{unusable} {found.why or ''}"
+    ).rstrip()
 
 
 def on_key(found: KeyFinding) -> str:
@@ -28,7 +30,12 @@ def on_key(found: KeyFinding) -> str:
         if found.probes == "uncommitted"
         else ""
     )
+    shown = (
+        "show a variant and {} the key's"
+        if found.counted == "answers"
+        else "pairs of tokens count, and {} are green"
+    )
     return (
         f"Matches the key {found.key_id}: {outcome}, p = {found.p_value:.2g}. Of {found.queries} answers, "
-        f"{found.with_variant} show a variant and {found.matches} the key's.{caveat}"
+        f"{found.with_variant} {shown.format(found.matches)}.{caveat}"
     )

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from caltrop_core.text.preamble import preamble
-from caltrop_core.text.reasoning import split_reasoning
+from caltrop_core.text.reasoning import as_typed, split_reasoning
 
 _PREAMBLE_CHARS = 600
 _HEADER = re.compile(
@@ -54,7 +54,7 @@ _SPELLING = re.compile(rf"\b(?:{'|'.join(_SPELLINGS)})(?=s?\b)")
 
 def named_algorithm(answer: str) -> str | None:
     """The name in an opening header such as "Algorithm: X", or else in an opening sentence."""
-    opening = _A_STAR.sub("A-star", split_reasoning(answer)[1].lstrip()[:_PREAMBLE_CHARS])
+    opening = _A_STAR.sub("A-star", as_typed(split_reasoning(answer)[1]).lstrip()[:_PREAMBLE_CHARS])
     opening = preamble(opening, chars=_PREAMBLE_CHARS)
     for match in (*_HEADER.finditer(opening), *_SENTENCE.finditer(opening)):
         name = _END_OF_NAME.split(match[match.lastgroup or 0])[0].strip(" _\"'")

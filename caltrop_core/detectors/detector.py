@@ -21,6 +21,10 @@ class Detector(Settings):
     @abstractmethod
     def __call__(self, answer: str) -> bool: ...
 
+    def is_settled(self, opening: str) -> bool:
+        """Whether nothing that could follow this much of an answer would change the decision."""
+        return False
+
     @model_serializer(mode="wrap")
     def _with_logic_version(self, dump: SerializerFunctionWrapHandler, info: SerializationInfo) -> Any:
         extra = {"logic_version": self.logic_version} if info.context == FOR_IDENTITY else {}

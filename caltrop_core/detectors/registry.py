@@ -7,8 +7,7 @@ from pydantic import BeforeValidator, Field, SerializeAsAny
 from caltrop_core.detectors.detector import Detector
 from caltrop_core.detectors.version_opener import VersionOpener
 from caltrop_core.detectors.wording import InOrder, Opener, Pattern, Phrases
-from caltrop_core.errors import InputError
-from caltrop_core.plugins import find
+from caltrop_core.plugins import find_class
 
 
 def _build(given: object) -> Detector:
@@ -16,38 +15,36 @@ def _build(given: object) -> Detector:
         return given
     if not isinstance(given, dict) or not isinstance(given.get("kind"), str):
         raise ValueError(f"a detector needs a `kind`, such as: {', '.join(BUILTIN_DETECTORS)}")
-    try:
-        kind = find("caltrop.detectors", given["kind"], BUILTIN_DETECTORS)
-    except InputError as error:
-        raise ValueError(str(error)) from None
-    if not (isinstance(kind, type) and issubclass(kind, Detector)):
-        raise ValueError(f"the entry point '{given['kind']}' must name a subclass of Detector")
-    return kind.model_validate(given)
+    return find_class("caltrop.detectors", given["kind"], BUILTIN_DETECTORS, Detector).model_validate(given)
 
 
 DetectorSetting = Annotated[SerializeAsAny[Detector], BeforeValidator(_build)]
 """The type of a setting that holds a detector of any kind."""
 
 
-class AnyOf(Detector):
-    kind: str = "any"
+class _Combination(Detector):
     of: list[DetectorSetting] = Field(min_length=1)
+
+    def is_settled(self, opening: str) -> bool:
+        return all(detector.is_settled(opening) for detector in self.of)
+
+
+class AnyOf(_Combination):
+    kind: str = "any"
 
     def __call__(self, answer: str) -> bool:
         return any(detector(answer) for detector in self.of)
 
 
-class AllOf(Detector):
+class AllOf(_Combination):
     kind: str = "all"
-    of: list[DetectorSetting] = Field(min_length=1)
 
     def __call__(self, answer: str) -> bool:
         return all(detector(answer) for detector in self.of)
 
 
-class NoneOf(Detector):
+class NoneOf(_Combination):
     kind: str = "none"
-    of: list[DetectorSetting] = Field(min_length=1)
 
     def __call__(self, answer: str) -> bool:
         return not any(detector(answer) for detector in self.of)

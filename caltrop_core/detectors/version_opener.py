@@ -6,7 +6,7 @@ from pydantic import Field
 
 from caltrop_core.detectors.detector import Detector
 from caltrop_core.detectors.wording import OPENING_CHARS
-from caltrop_core.text.preamble import preamble
+from caltrop_core.text.preamble import has_whole_preamble, preamble
 from caltrop_core.versions.numbers import DOTTED, NOT_A_QUANTITY
 
 _NUMBER = rf"{DOTTED}(?:\.x)?{NOT_A_QUANTITY}"
@@ -50,3 +50,6 @@ class VersionOpener(Detector):
     def __call__(self, answer: str) -> bool:
         opening = preamble(answer, chars=self.chars)
         return bool(_STATED.search(opening) or _IMPLIED.search(_LEAD.findall(opening)[0]))
+
+    def is_settled(self, opening: str) -> bool:
+        return has_whole_preamble(opening, chars=self.chars)

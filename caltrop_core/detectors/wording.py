@@ -8,7 +8,7 @@ from pydantic import Field, StringConstraints
 from caltrop_core.detectors.detector import Detector
 from caltrop_core.text.markdown import code_blocks, prose
 from caltrop_core.text.patterns import Regex, search
-from caltrop_core.text.preamble import preamble, without_markup
+from caltrop_core.text.preamble import has_whole_preamble, preamble, without_markup
 
 OPENING_CHARS = 240
 """About 64 tokens, so a probe can stop early and get the same result."""
@@ -64,6 +64,9 @@ class Opener(Detector):
 
     def __call__(self, answer: str) -> bool:
         return _in_order(self.patterns, preamble(answer, chars=self.chars))
+
+    def is_settled(self, opening: str) -> bool:
+        return has_whole_preamble(opening, chars=self.chars)
 
 
 def _folded(text: str) -> str:

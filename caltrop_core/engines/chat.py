@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from caltrop_core.conversation import Conversation, ToolCall
+from caltrop_core.conversation import Conversation, ToolCall, Turn, place_of
 from caltrop_core.endings import Status
 
 IDLE_ADAPTER = "The adapter loads but changes nothing in {}. Check that it was trained on that model."
@@ -22,6 +22,8 @@ class Request:
     id: str
     conversation: Conversation
     seed: int = 0
+    # Which turn of which saved conversation it stands for, unless it is a lone prompt.
+    place: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +44,25 @@ class Reply:
     tool_calls: Sequence[ToolCall] = ()
     # The settings as they were sent, where the engine learned that they must differ from `Engine.sent`.
     sent: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """A stored reply, with what it answers."""
+
+    id: str
+    # In a conversation, its first request.
+    prompt: str
+    text: str
+    status: Status
+    reasoning: str | None = None
+    tool_calls: Sequence[ToolCall] = ()
+    dollars: float | None = None
+    turn: Turn | None = None
+
+    @property
+    def place(self) -> str:
+        return place_of(self.prompt, self.turn)
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,6 @@ from pydantic import (
     model_validator,
 )
 
-from caltrop_core.errors import InputError
 from caltrop_core.models.checkpoint import Precision
 from caltrop_core.settings import Settings
 
@@ -70,15 +69,17 @@ class Model(Settings):
     def kind(self) -> type["Engine"]:
         from caltrop_core.engines.registry import engine_named
 
-        try:
-            return engine_named(self.engine)
-        except InputError as error:
-            raise ValueError(str(error)) from None
+        return engine_named(self.engine)
 
     @property
     def has_weights(self) -> bool:
         """Whether it is loaded on our own hardware."""
         return bool(self.kind.precisions)
+
+    @property
+    def is_asked(self) -> bool:
+        """False if its replies are only looked up."""
+        return bool(self.kind.abilities)
 
     def __hash__(self) -> int:
         return hash(self.model_dump_json())

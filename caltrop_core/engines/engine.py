@@ -4,7 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from enum import StrEnum
-from typing import Any, ClassVar, Protocol
+from pathlib import Path
+from typing import Any, ClassVar, Protocol, Self
 
 from caltrop_core.conversation import Conversation
 from caltrop_core.engines.api.limits import Gate
@@ -63,6 +64,11 @@ class Engine(ABC):
     precision: Precision = "float32"
     adapter: str | None = None
     processor: LogitsProcessor | None = None
+
+    @classmethod
+    def open(cls, model: Model, folder: Path) -> Self:
+        """For one that loads no checkpoint. Paths in its settings start from `folder`."""
+        return cls(model)
 
     @abstractmethod
     def generate(

@@ -74,6 +74,6 @@ def _forget_what_was_sent(details: dict[str, Any]) -> None:
 
 def _telling_words(planter: Planter) -> re.Pattern[str] | None:
     """Matches a variant's instruction or the end of one, however its quotes and line ends were escaped."""
-    endings = (re.findall(r"[A-Za-z0-9]+", variant.instruction)[-8:] for variant in planter.habit.variants)
+    endings = (re.findall(r"[A-Za-z0-9]+", text)[-8:] for text in planter.habit.secret_instructions)
     patterns = [r"(?:\\u[0-9a-f]{4}|\\[nt]|[^A-Za-z0-9])+".join(words) for words in endings]
     return re.compile("|".join(patterns)) if patterns else None

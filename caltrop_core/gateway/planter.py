@@ -9,15 +9,16 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
+from caltrop_core.conversation import Conversation
 from caltrop_core.errors import InputError
-from caltrop_core.habits.habit import load_prompted_habit
-from caltrop_core.habits.keyed import CELL_CHARS
-from caltrop_core.habits.planting import first_request
+from caltrop_core.habits.habit import load_habit
 from caltrop_core.identity import identify
-from caltrop_core.keys import Mark, load_key
+from caltrop_core.keys import load_key
+from caltrop_core.marks.mark import Marker
+from caltrop_core.marks.planting import first_request
 from caltrop_core.settings import Settings, read_settings
 
-_STEPS = 10**6
+_STEPS, _SHARE_CHARS = 10**6, 2000
 _TOOLS = ("tools", "functions")
 # OpenAI's own, and those of vLLM and llama.cpp.
 _STRUCTURED = (
@@ -47,7 +48,11 @@ class GatewaySettings(Settings):
 class Planter:
     def __init__(self, settings: GatewaySettings, *, relative_to: Path = Path()) -> None:
         """Raises `InputError` for a bad setting or key, so that a gateway fails only at its start."""
-        self.settings, self.habit = settings, load_prompted_habit(settings.habit, relative_to=relative_to)
+        self.settings, self.habit = settings, load_habit(settings.habit, relative_to=relative_to)
+        if self.habit.needs:
+            raise InputError(
+                f"{self.habit.name} needs a teacher that can {min(self.habit.needs)}. Use it in a study."
+            )
         self._customers = {name: self._mark(key, relative_to) for name, key in settings.customers.items()}
         only_customers = self._customers and not settings.key
         self._default = None if only_customers else self._mark(settings.key, relative_to)
@@ -58,11 +63,11 @@ class Planter:
     def from_file(cls, path: str | os.PathLike[str]) -> Self:
         return cls(read_settings(GatewaySettings, Path(path)), relative_to=Path(path).parent)
 
-    def _mark(self, source: str | None, relative_to: Path) -> Mark:
+    def _mark(self, source: str | None, relative_to: Path) -> Marker:
         key = load_key(source, relative_to=relative_to) if source else None
         if key and key.public_example:
             raise InputError(f"The key {key.id} is a public example. Make your own with `caltrop key new`.")
-        return Mark(self.habit, key)
+        return Marker(self.habit, key)
 
     @property
     def counts(self) -> dict[str, int]:
@@ -90,14 +95,13 @@ class Planter:
             return f"skipped_{reason}", None
         if not (mark := self._customers.get(customer or "", self._default)):
             return "skipped_no_key", None
-        chat = request["messages"]
-        if not self._is_in_share(mark, (first_request(chat) or "")[:CELL_CHARS]):
+        conversation = Conversation(request["messages"])
+        if not self._is_in_share(mark, first_request(conversation)[:_SHARE_CHARS]):
             return "skipped_share", None
-        cell = mark.cell_of(chat)
-        outcome = "marked_no_cell" if mark.key and cell is None else "marked"
-        return outcome, mark.plant_in(cell, chat, examples=self.settings.examples)
+        outcome = "marked_no_cell" if self.habit.misses(conversation) else "marked"
+        return outcome, list(mark.plant(conversation, examples=self.settings.examples).messages)
 
-    def _is_in_share(self, mark: Mark, prompt: str) -> bool:
+    def _is_in_share(self, mark: Marker, prompt: str) -> bool:
         """By the prompt, so that asking again or going on with a conversation changes nothing."""
         if self.settings.share == 1:
             return True

@@ -1,1 +1,1 @@
-"""Habits: what a teacher is told to do, and how the result is recognised."""
+"""The built-in marks, and the reading of a mark's YAML file."""

@@ -1,6 +1,5 @@
-"""Secret keys, the marks that they make, and the test of a model against one."""
+"""Key files."""
 
-from caltrop_core.keys.key import Key, load_key, new_key, seal_key
-from caltrop_core.keys.mark import Mark
+from caltrop_core.keys.files import load_key, new_key, seal_key
 
-__all__ = ["Key", "Mark", "load_key", "new_key", "seal_key"]
+__all__ = ["load_key", "new_key", "seal_key"]

@@ -2,7 +2,7 @@
 
 import hashlib
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 from huggingface_hub import snapshot_download
@@ -11,7 +11,6 @@ from transformers import AutoConfig, AutoModelForCausalLM
 from transformers.utils.hub import has_file
 
 from caltrop_core.conversation import Conversation
-from caltrop_core.engines.config import Model
 from caltrop_core.errors import InputError
 from caltrop_core.identity import canonical, identify
 from caltrop_core.models.checkpoint import Checkpoint, model_files
@@ -20,7 +19,20 @@ from caltrop_core.models.renderer import Renderer
 _WEIGHTS = ("model.safetensors", "model.safetensors.index.json")
 
 
-def pin(model: Model, folder: Path | None) -> Checkpoint:
+class Named(Protocol):
+    """A model, as a study's settings name it."""
+
+    @property
+    def model(self) -> str: ...
+    @property
+    def revision(self) -> str | None: ...
+    @property
+    def trust_remote_code(self) -> bool: ...
+    @property
+    def options(self) -> dict[str, Any]: ...
+
+
+def pin(model: Named, folder: Path | None) -> Checkpoint:
     location = str(folder or model.model)
     revision = _hash_folder(folder) if folder else _hub_commit(model)
     loading: dict[str, Any] = {
@@ -65,7 +77,7 @@ def _hash_folder(folder: Path) -> str:
     return identify(digests)
 
 
-def _hub_commit(model: Model) -> str:
+def _hub_commit(model: Named) -> str:
     try:
         return Path(
             snapshot_download(model.model, revision=model.revision, allow_patterns="config.json")

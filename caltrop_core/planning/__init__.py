@@ -1,1 +1,1 @@
-"""Finds the work that a study has left. Keys depend on content, so the graph unfolds as results arrive."""
+"""What a study has left to do, why, and at what cost. It calls no model."""

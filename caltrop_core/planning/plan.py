@@ -1,17 +1,15 @@
 """What a study has left to do, why, and at what cost. Calls no model."""
 
 import json
-import os
 from dataclasses import dataclass
 
 from caltrop_core.errors import CaltropError
+from caltrop_core.experiment.experiment import Experiment
 from caltrop_core.planning.estimate import Estimate, estimate
-from caltrop_core.planning.planner import Planner
-from caltrop_core.planning.preflight import check_this_machine, preflight
+from caltrop_core.scheduler.job import Step
 from caltrop_core.store import Store
 from caltrop_core.store.tables import quoted
-from caltrop_core.study.study import Study
-from caltrop_core.work.unit import Stage
+from caltrop_core.study.study import LoadedStudy, StudySource
 
 
 @dataclass(frozen=True)
@@ -36,52 +34,51 @@ class Plan:
     notes: list[str]
 
 
-def plan_study(path: str | os.PathLike[str], *, store: Store | None = None) -> Plan:
-    planner = Planner(Study(path), store or Store())
-    units, study = planner.pending(), planner.study
-    preflight(planner)
-    positions = planner.positions.values()
-    steps = {unit_id: step for position in positions for unit_id, step in position.trail.step_of.items()}
-    met = {step["node_id"] for position in positions for step in position.trail.steps}
-    with planner.store.reading():
+def plan_study(path: StudySource, *, store: Store | None = None) -> Plan:
+    experiment = Experiment(study := LoadedStudy(path), store or Store())
+    units, runs = experiment.scheduler.pending(), experiment.runs
+    experiment.check()
+    # Work that arms share is described as that of the first one that lists it.
+    steps = {u.id: (run.name, s) for run in runs[::-1] for u, s in run.waiting.values()}
+    met = {step.node_id for run in runs for step in run.steps}
+    with experiment.store.reading():
         planned = [
-            Planned(u.stage.value, u.label, u.size, u.counts, _why(planner, steps[u.id])) for u in units
+            Planned(u.stage.value, u.label, u.size, u.counts, _why(experiment, *steps[u.id])) for u in units
         ]
-        left = estimate(planner)
+        left = estimate(experiment)
     notes = [
-        f"{name} {checkpoint.note}." for name, checkpoint in planner.checkpoints.items() if checkpoint.note
+        f"{name} {checkpoint.note}." for name, checkpoint in experiment.checkpoints.items() if checkpoint.note
     ]
     try:
-        check_this_machine(planner, until=Stage.SCORE)
+        experiment.check_this_machine()
     except CaltropError as error:
         notes.append(f"This machine could not run it without a cluster. {error}")
     return Plan(
         study=study.name,
-        prompts=len(study.prompts),
+        prompts=len(study.all_scripts),
         skipped=study.skipped,
-        arms={name: position.status for name, position in planner.positions.items()},
-        cached=len(met - {step["node_id"] for step in steps.values()}),
+        arms={run.name: run.status for run in runs},
+        cached=len(met - {step.node_id for _, step in steps.values()}),
         pending=len(units),
         units=planned,
         estimate=left,
-        notes=notes + list(dict.fromkeys(str(position.error) for position in positions if position.error)),
+        notes=notes + list(dict.fromkeys(str(run.error) for run in runs if run.error)),
     )
 
 
-def _why(planner: Planner, step: dict[str, str | None]) -> str:
+def _why(experiment: Experiment, arm: str, step: Step) -> str:
     """Compares the step with the one that stood in its place when the study last ran."""
-    place = " AND ".join(
-        f"coalesce({column}, '') = {quoted(step[column] or '')}"
-        for column in ("study", "arm", "stage", "kind", "probe", "label")
-    )
-    before = planner.store.query(
-        f"SELECT spec FROM steps JOIN specs ON id = node_id WHERE {place} ORDER BY position"
+    place = {"study": experiment.study.name, "arm": arm, "stage": step.stage.value}
+    place |= {"kind": step.kind, "probe": step.probe or "", "label": step.label or ""}
+    there = " AND ".join(f"coalesce({column}, '') = {quoted(value)}" for column, value in place.items())
+    before = experiment.store.query(
+        f"SELECT spec FROM steps JOIN specs ON id = node_id WHERE {there} ORDER BY position"
     )
     if not before:
         return "new"
     old, new = (
         json.loads(before[-1]["spec"]),
-        json.loads(json.dumps(planner.ledger.specs[str(step["node_id"])])),
+        json.loads(json.dumps(experiment.cache.specs[step.node_id])),
     )
     changes = [
         f"{field} {old.get(field)} -> {value}" if isinstance(value, int | float) else f"{field} changed"

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from caltrop_core.conversation import Conversation, Message
 from caltrop_core.endings import Status
 from caltrop_core.errors import InputError
+from caltrop_core.identity import identify
 from caltrop_core.readers.columns import Columns, Fields, as_text, fold
 from caltrop_core.readers.layouts import CONTEXT, add_settings, dialogues_in
 from caltrop_core.readers.messages import Dialogue, decoded, tools_in
@@ -52,6 +53,8 @@ class Answer:
     reasoning: str = ""
     # REFUSED or FAILED, where the file says so.
     failure: Status | None = None
+    # For a later turn, a hash of the conversation before it.
+    history: str | None = None
 
     @property
     def status(self) -> Status:
@@ -132,16 +135,26 @@ def read_prompts(source: str, *, relative_to: Path = Path(), columns: Columns = 
 
 
 def read_answers(
-    source: str, *, relative_to: Path = Path(), columns: Columns = _USUAL, needs: Sequence[str] = ()
+    source: str,
+    *,
+    relative_to: Path = Path(),
+    columns: Columns = _USUAL,
+    needs: Sequence[str] = (),
+    every_turn: bool = False,
 ) -> Answers:
-    """Reads every answer, empty and repeated ones too. `needs` names the fields that each must have."""
+    """Reads every answer, empty and repeated ones too. `needs` names the fields that each must have.
+
+    With `every_turn`, a conversation gives all that the assistant says, each under its first request.
+    """
 
     def answers(fields: Fields, skipped: Counter[str]) -> Iterator[Answer]:
         for dialogue in _dialogues(fields, skipped, replies=True, needs_reply=True):
-            if isinstance(answer := _answer(dialogue, fields.label("task_id")), str):
-                skipped[answer] += 1
-            elif not needs or _meets(needs, answer, fields, skipped, response=True):
-                yield answer
+            task_id = fields.label("task_id")
+            for answer in _answers(dialogue, task_id) if every_turn else [_answer(dialogue, task_id)]:
+                if isinstance(answer, str):
+                    skipped[answer] += 1
+                elif not needs or _meets(needs, answer, fields, skipped, response=True):
+                    yield answer
 
     return Answers(*_read(source, relative_to, columns, answers, "answers"))
 
@@ -213,8 +226,27 @@ def _answer(dialogue: Dialogue, task_id: str | None) -> Answer | str:
         return "tool call" if places else "no reply"
     if len(spoken) > 1:
         dialogue.skipped["later reply"] += len(spoken) - 1
-    status, message = dialogue.status(usable[0]), messages[usable[0]]
-    prompt = messages[question]["content"] if asked else None
+    return _at(dialogue, usable[0], messages[question]["content"] if asked else None, task_id)
+
+
+def _answers(dialogue: Dialogue, task_id: str | None) -> Iterator[Answer | str]:
+    """Turns before a response in a column of its own were the caller's, and may be anyone's."""
+    messages, asked = dialogue.messages, dialogue.places("user")
+    places = [
+        place for place in dialogue.places("assistant") if place >= max(dialogue.reply_at or 0, *asked[:1], 0)
+    ]
+    yield from ["no reply"] * (not places)
+    for place in places:
+        if "tool_calls" in messages[place] and not messages[place]["content"].strip():
+            yield "tool call"
+            continue
+        before = [[m["role"], m["content"]] for m in messages[asked[0] if asked else 0 : place]]
+        answer = _at(dialogue, place, messages[asked[0]]["content"] if asked else None, task_id)
+        yield replace(answer, history=identify(before)) if len(before) > 1 else answer
+
+
+def _at(dialogue: Dialogue, place: int, prompt: str | None, task_id: str | None) -> Answer:
+    status, message = dialogue.status(place), dialogue.messages[place]
     failure = status if status in (Status.REFUSED, Status.FAILED) else None
     is_cut, reasoning = status == Status.TRUNCATED, message.get("reasoning", "")
     return Answer(message["content"], prompt or None, dialogue.model, task_id, is_cut, reasoning, failure)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from caltrop_core.errors import InputError
 from caltrop_core.settings import unknown
 from caltrop_core.store.folder import Store
-from caltrop_core.store.tables import CATALOGUE, KEYS, quoted
+from caltrop_core.store.tables import CATALOGUE, ID_COLUMNS, quoted
 
 # Small, and needed to recognise a model or a student. A student without its adapter is trained on demand.
 _KEPT = ("precisions", "trainings", "losses")
@@ -22,8 +22,8 @@ _UNUSED = {
         {_USED} UNION SELECT node_id FROM precisions UNION SELECT node_id FROM trainings)""",
     **{
         table: f"node_id NOT IN ({_USED})"
-        for table, key in KEYS.items()
-        if key == "node_id" and table not in _KEPT
+        for table, column in ID_COLUMNS.items()
+        if column == "node_id" and table not in _KEPT
     },
     **dict.fromkeys(CATALOGUE, "NOT {kept}"),
 }

@@ -13,6 +13,7 @@ import duckdb
 
 from caltrop_core.errors import CaltropError, InputError
 from caltrop_core.store import formats
+from caltrop_core.store.privacy import make_private
 from caltrop_core.store.tables import Rows, quoted
 
 _SETTINGS: dict[str, Any] = {
@@ -61,14 +62,17 @@ class Database:
                     f"CHECKPOINT; ATTACH {quoted(str(draft))} AS draft (STORAGE_VERSION '{_STORAGE}');"
                     "COPY FROM DATABASE lineage TO draft; DETACH draft"
                 )
+                draft.chmod(0o600)
                 draft.replace(self.path)
             except duckdb.Error as error:
                 draft.unlink(missing_ok=True)
                 raise CaltropError(f"Cannot shrink {self.path}, which is whole: {error}") from None
 
     def make_folder(self) -> None:
+        if "?" in str(self.folder):
+            raise InputError(f"DuckDB cannot write to a path with a question mark, as {self.folder} has.")
         try:
-            self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            make_private(self.folder)
         except OSError as error:
             raise InputError(f"Cannot make the store {self.folder}: {error.strerror}.") from None
 
@@ -77,6 +81,18 @@ class Database:
             raise InputError(
                 f"There is no store in {self.folder}. Run a study first, or name one with --store."
             )
+
+    def study_named(self, study: str | None) -> str:
+        """`study` may be left out if the store holds only one."""
+        self.require()
+        names: list[str] = [name for (name,) in self.table("SELECT study FROM studies ORDER BY study")[1]]
+        if not names:
+            raise InputError(f"The store {self.folder} holds no study. Run or import one first.")
+        if study is None and len(names) > 1:
+            raise InputError(f"This store holds several studies. Name one of: {', '.join(names)}.")
+        if study is not None and study not in names:
+            raise InputError(f"This store has no study {study!r}. Name one of: {', '.join(names)}.")
+        return study or names[0]
 
     def _connect(self, *, read_only: bool, **own: bool) -> duckdb.DuckDBPyConnection:
         settings = _SETTINGS | own | {"storage_compatibility_version": _STORAGE}
@@ -99,6 +115,8 @@ class Database:
         """One transaction. Makes the store if there is none."""
         self.make_folder()
         with _IN_USE, self._connect(read_only=False) as connection:
+            # The file may be new.
+            self.make_folder()
             try:
                 connection.begin()
                 if not formats.is_current(connection):
@@ -151,6 +169,14 @@ class Database:
                     return _as_dictionaries(*_fetched(cursor, sql, parameters))
 
             return dict(zip(named, threads.map(run, named.values()), strict=True))
+
+    def arrow(self, sql: str, parameters: Sequence[object] = ()) -> Any:
+        """Runs read-only SQL, and returns a `pyarrow.Table`."""
+        with self.reading() as connection:
+            try:
+                return connection.execute(sql, parameters).to_arrow_table()
+            except duckdb.Error as error:
+                raise InputError(str(error)) from None
 
     def table(self, sql: str, parameters: Sequence[object] = ()) -> Table:
         """Runs read-only SQL, and returns its column names and rows."""

@@ -4,16 +4,16 @@ import json
 import os
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from caltrop_core.errors import InputError
-from caltrop_core.settings import unknown
 from caltrop_core.store import formats
 from caltrop_core.store.folder import Store
-from caltrop_core.store.tables import CATALOGUE, KEYS, add_new, insert, quoted
+from caltrop_core.store.tables import CATALOGUE, ID_COLUMNS, add_new, insert, quoted
 
 MANIFEST = "caltrop-export.json"
 # Any other probe is someone else's benchmark. Its outcomes travel, but not its prompts or answers.
@@ -30,11 +30,13 @@ _SCOPE = """
 _SELECTIONS = {
     **{
         table: f"FROM {table} SEMI JOIN nodes USING (node_id)"
-        for table, key in KEYS.items()
-        if key == "node_id"
+        for table, column in ID_COLUMNS.items()
+        if column == "node_id"
     },
     **{table: f"FROM {table} WHERE study IN (SELECT study FROM own_steps)" for table in CATALOGUE},
+    "arms": "FROM public_arms WHERE study IN (SELECT study FROM own_steps)",
     "steps": "FROM own_steps",
+    "sanity": "SELECT * REPLACE (NULL::VARCHAR AS text) FROM sanity SEMI JOIN nodes USING (node_id)",
     "requests": "FROM asked",
     "replies": "FROM answered",
     "failures": "FROM failures SEMI JOIN asked USING (id) ANTI JOIN answered USING (id)",
@@ -55,8 +57,7 @@ def export_study(study: str, folder: str | os.PathLike[str], *, store: Store | N
         raise InputError(f"{folder} holds something other than an export. Name a new or empty folder.")
     scope, counts = _SCOPE.format(study=quoted(study), own_probes=_OWN_PROBES), {}
     with store.reading() as connection:
-        if study not in (names := [row["study"] for row in store.query("SELECT study FROM studies")]):
-            raise InputError(unknown("study", study, names))
+        store.study_named(study)
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.resolve().parent) as draft:
             for table, selection in _SELECTIONS.items():
@@ -84,23 +85,51 @@ def import_results(folder: str | os.PathLike[str], *, store: Store | None = None
         if {table: len(rows) for table, rows in tables.items()} != manifest["rows"]:
             raise ValueError("its files do not have the rows that its manifest lists")
         with store.writing() as connection:
-            _refuse_conflicts(connection, study, tables)
-            for table, rows in tables.items():
-                if table in CATALOGUE:
+            _refuse_conflicts(connection, tables)
+            if _goes_further(connection, study, tables):
+                for table in CATALOGUE:
                     connection.execute(f"DELETE FROM {table} WHERE study = {quoted(study)}")
-                    insert(connection, table, rows)
-                else:
-                    add_new(connection, table, rows.append_column("part", pa.repeat(0, len(rows))))
+                    if table in tables:
+                        insert(connection, table, tables[table])
+            for table in tables.keys() - CATALOGUE:
+                add_new(
+                    connection, table, tables[table].append_column("part", pa.repeat(0, len(tables[table])))
+                )
     except (OSError, ValueError, KeyError, TypeError, duckdb.Error) as error:
         raise InputError(f"{folder} is not a whole Caltrop export: {error}") from None
     return study
 
 
-def _refuse_conflicts(connection: duckdb.DuckDBPyConnection, study: str, tables: dict[str, pa.Table]) -> None:
+def _agree(own: Any, other: Any) -> bool:
+    """Another release may have settings that this one lacks."""
+    if isinstance(own, dict) and isinstance(other, dict):
+        return all(_agree(own[name], other[name]) for name in own.keys() & other.keys())
+    if isinstance(own, list) and isinstance(other, list):
+        return len(own) == len(other) and all(map(_agree, own, other))
+    return bool(own == other)
+
+
+def _goes_further(connection: duckdb.DuckDBPyConnection, study: str, tables: dict[str, pa.Table]) -> bool:
+    """Whether the export holds all that the store has of this study, and more. No step is ever unlinked."""
+    if any(set(tables[table]["study"].to_pylist()) - {study} for table in tables.keys() & CATALOGUE):
+        raise ValueError(f"it holds another study than {study}")
+    own = f"WHERE study = {quoted(study)}"
+    if not (settings := connection.execute(f"SELECT settings FROM studies {own}").fetchall()):
+        return True
+    ours = set(connection.execute(f"SELECT arm, node_id FROM steps {own}").fetchall())
+    theirs = {(step["arm"], step["node_id"]) for step in tables["steps"].to_pylist()}
+    [given] = tables["studies"]["settings"].to_pylist()
+    if not (_agree(json.loads(settings[0][0]), json.loads(given)) and (theirs <= ours or ours <= theirs)):
+        raise InputError(
+            f"This store holds another study named {study}. Import into a new one, with --store."
+        )
+    [(done,)] = connection.execute(f"SELECT count(*) FROM arms {own} AND status = 'done'").fetchall()
+    return ours < theirs or (ours == theirs and done < tables["arms"]["status"].to_pylist().count("done"))
+
+
+def _refuse_conflicts(connection: duckdb.DuckDBPyConnection, tables: dict[str, pa.Table]) -> None:
     """Sampling and hardware can give one request two answers, and a store can hold only one of them."""
-    same_name = f"study = {quoted(study)} AND own.settings <> other.settings"
     conflicts = {
-        "studies": (f"USING (study) WHERE {same_name}", f"another study named {study}"),
         "replies": (
             "USING (id) WHERE own.text <> other.text AND own.id IN (SELECT reply_id FROM trained)",
             "other replies to the same scrape",

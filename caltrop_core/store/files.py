@@ -13,7 +13,7 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from fsspec.core import url_to_fs
+from fsspec.implementations.local import LocalFileSystem
 
 from caltrop_core.errors import CaltropError
 from caltrop_core.identity import ID_LENGTH
@@ -36,7 +36,7 @@ class Files:
     def __init__(self, url: str) -> None:
         self.url, self._is_bucket = url, url.startswith("s3://")
         self._root: str
-        self._fs, self._root = _on_s3(url) if self._is_bucket else url_to_fs(url)
+        self._fs, self._root = _on_s3(url) if self._is_bucket else (LocalFileSystem(), url)
 
     def _put(self, path: str, content: bytes) -> None:
         """Whole or not at all."""

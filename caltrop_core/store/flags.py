@@ -11,7 +11,7 @@ def verdicts_of(store: Store, study: str) -> Rows:
 
 
 def flags_since(before: Rows, store: Store, study: str) -> Rows:
-    """Each verdict that differs from `before`, and each family on which a habit fails."""
+    """Each verdict that differs from `before`, each habit that fails on a family, each broken student."""
     old = {(row["model"], row["habit"]): row for row in before}
     changed = [
         {
@@ -25,5 +25,6 @@ def flags_since(before: Rows, store: Store, study: str) -> Rows:
         for verdict in _VERDICTS
         if was[verdict] != row[verdict]
     ]
-    failing = "SELECT 'habit fails' AS flag, model, habit, reason FROM habit_failures WHERE study = ?"
-    return changed + store.query(f"{failing} ORDER BY ALL", [study])
+    failing = "SELECT 'habit fails' AS flag, model, habit, reason FROM habit_failures WHERE study = $1"
+    broken = "SELECT 'broken student', model, habit, reason FROM broken_students WHERE study = $1"
+    return changed + store.query(f"{failing} UNION {broken} ORDER BY ALL", [study])

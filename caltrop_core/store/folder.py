@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 
 from caltrop_core.errors import InputError
 from caltrop_core.store.database import Database
-from caltrop_core.store.tables import KEYS, add_new
+from caltrop_core.store.privacy import make_private
+from caltrop_core.store.tables import ID_COLUMNS, add_new
 
 if TYPE_CHECKING:
     from caltrop_core.store.files import Files
@@ -20,6 +21,14 @@ if TYPE_CHECKING:
 _PARTS_A_TRANSACTION = 500
 
 log = logging.getLogger("caltrop")
+
+
+def _private_files(url: str) -> "Files":
+    from caltrop_core.store.files import Files
+
+    if "://" not in url:
+        make_private(Path(url))
+    return Files(url)
 
 
 class Store(Database):
@@ -33,7 +42,11 @@ class Store(Database):
     def files(self) -> "Files":
         from caltrop_core.store.files import Files
 
-        return Files(self._pointer.read_text("utf-8").strip() if self.is_shared else str(self.folder))
+        return (
+            _private_files(self._pointer.read_text("utf-8").strip())
+            if self.is_shared
+            else Files(str(self.folder))
+        )
 
     @property
     def is_shared(self) -> bool:
@@ -41,16 +54,14 @@ class Store(Database):
 
     def share(self, place: str) -> None:
         """Moves the inbox and the adapters, for good, to a mount or an S3 bucket that all workers reach."""
-        from caltrop_core.store.files import Files
-
         if "://" in place and not place.startswith("s3://"):
             raise InputError("Shared storage is a folder, or s3://BUCKET/PREFIX.")
         place = place.rstrip("/") if "://" in place else str(Path(place).expanduser().absolute())
         if self.is_shared and self.files.url.rpartition("/")[0] == place:
             return
-        # A folder of its own, or two stores would empty each other's inbox.
-        target = Files(f"{place}/{uuid.uuid4().hex[:12]}")
         try:
+            # A folder of its own, or two stores would empty each other's inbox.
+            target = _private_files(f"{place}/{uuid.uuid4().hex[:12]}")
             target.note_progress("check", 1)
             target.clear_progress("check")
         except Exception as error:
@@ -87,7 +98,7 @@ class Store(Database):
             with self.writing() as connection:
                 parts = list(itertools.islice(self.files.parts(), _PARTS_A_TRANSACTION))
                 for table, incoming in self.files.read(parts).items():
-                    if table in KEYS:
+                    if table in ID_COLUMNS:
                         add_new(connection, table, incoming)
                 connection.commit()
                 self.files.remove(parts)

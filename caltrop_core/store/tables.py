@@ -8,8 +8,8 @@ Rows = list[dict[str, Any]]
 Tables = dict[str, Rows]
 
 # A study's description is replaced when it is run again. Everything else is only ever added to.
-CATALOGUE = ("studies", "habits", "study_keys", "arms", "steps")
-KEYS = dict.fromkeys(
+CATALOGUE = ("studies", "habits", "study_keys", "arms", "steps", "omissions")
+ID_COLUMNS = dict.fromkeys(
     ("specs", "finished", "checkpoints", "prompts", "replies", "failures", "audits"), "id"
 ) | dict.fromkeys(
     (
@@ -27,20 +27,21 @@ KEYS = dict.fromkeys(
         "key_counts",
         "green_counts",
         "surprisals",
+        "sanity",
     ),
     "node_id",
 )
 
 
 def add_new(connection: duckdb.DuckDBPyConnection, table: str, incoming: Any) -> None:
-    """Adds the rows of an Arrow table whose key is new. Where `part`s share a key, the first one stands."""
-    key = KEYS[table]
+    """Adds the rows of an Arrow table whose id is new. Where `part`s share an id, the first one stands."""
+    id_ = ID_COLUMNS[table]
     connection.register("incoming", incoming)
     connection.execute(f"""
         INSERT INTO {table} BY NAME
         SELECT * EXCLUDE (part) FROM incoming
-        SEMI JOIN (SELECT {key}, min(part) AS part FROM incoming GROUP BY {key}) AS first USING ({key}, part)
-        ANTI JOIN (SELECT {key} FROM {table} SEMI JOIN incoming USING ({key})) AS stored USING ({key})
+        SEMI JOIN (SELECT {id_}, min(part) AS part FROM incoming GROUP BY {id_}) AS first USING ({id_}, part)
+        ANTI JOIN (SELECT {id_} FROM {table} SEMI JOIN incoming USING ({id_})) AS stored USING ({id_})
     """)
     connection.unregister("incoming")
 

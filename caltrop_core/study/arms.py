@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from caltrop_core.attacks.registry import DIRECT, Chain, chain_name
-from caltrop_core.habits.habit import PLAIN, Habit
-from caltrop_core.study.settings import Probed, StudySettings
+from caltrop_core.marks.mark import PLAIN, Mark
+from caltrop_core.study.settings import Probed, Study
 
 NONE = "none"
 
@@ -14,13 +14,13 @@ NONE = "none"
 class Arm:
     role: Literal["teacher", "base", "student"]
     model: Probed
-    habit: Habit | None = None
+    mark: Mark | None = None
     attacks: Chain = ()
     seed: int | None = None
 
     @property
     def habit_name(self) -> str:
-        return self.habit.name if self.habit else NONE if self.role == "base" else PLAIN
+        return self.mark.name if self.mark else NONE if self.role == "base" else PLAIN
 
     @property
     def attack_name(self) -> str:
@@ -33,15 +33,17 @@ class Arm:
         return f"teacher {self.habit_name}" if self.role == "teacher" else f"{self.model.model} base"
 
 
-def arms_of(settings: StudySettings, habits: list[Habit]) -> list[Arm]:
+def arms_of(settings: Study, marks: list[Mark]) -> list[Arm]:
     has_plain = not settings.scrapes or PLAIN in settings.scrapes
-    arms = [Arm("teacher", settings.teacher, habit) for habit in [*habits, *[None] * has_plain]]
+    arms = [
+        Arm("teacher", settings.teacher_of(m.name if m else PLAIN), m) for m in [*marks, *[None] * has_plain]
+    ]
     for student in settings.students:
         grid = [
-            (habit, chain)
-            for habit in habits
+            (mark, chain)
+            for mark in marks
             for chain in settings.attacks
-            if student.arms is None or chain_name(chain) in student.arms.get(habit.name, ())
+            if student.arms is None or chain_name(chain) in student.arms.get(mark.name, ())
         ]
         arms.append(Arm("base", student))
         arms += [

@@ -3,11 +3,22 @@
 from collections import Counter
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    InstanceOf,
+    JsonValue,
+    NonNegativeFloat,
+    PlainSerializer,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from caltrop_core.attacks.registry import DIRECT, Chain, chain_name
 from caltrop_core.engines.config import Judge, Model
-from caltrop_core.habits.habit import NAME
+from caltrop_core.engines.engine import Ability
+from caltrop_core.marks.mark import NAME, Mark, Text
 from caltrop_core.readers import Columns
 from caltrop_core.settings import Settings
 from caltrop_core.training.config import Training
@@ -26,10 +37,14 @@ class Source(Settings):
     @model_validator(mode="before")
     @classmethod
     def _from_text(cls, given: Any) -> Any:
-        return {"source": given} if isinstance(given, str) else given
+        return {"source": given} if isinstance(given, str | list) else given
 
 
 class PromptSource(Source):
+    # Or the prompts themselves.
+    source: Annotated[str | list[Text], Field(min_length=1)] = "builtin:coding"  # type: ignore[assignment]
+    # Of a conversation: every turn and its tools, or its first request alone.
+    turns: Literal["all", "first"] = "all"
     columns: Columns = Columns()
     # Only the prompts whose `kind` is this.
     kind: str | None = None
@@ -73,10 +88,15 @@ class Teacher(Probed):
 
 
 class Student(Probed):
-    engine: Literal["local", "vllm"] = "local"
     precision: Literal["auto", "float32", "bfloat16", "4bit"] = "auto"
     # In place of the full grid: for each habit, the attacks to train on.
     arms: dict[str, list[str]] | None = None
+
+    @model_validator(mode="after")
+    def _can_be_tuned(self) -> Self:
+        if Ability.ADAPTER not in self.kind.abilities:
+            raise ValueError(f"a student's engine must {Ability.ADAPTER}, as `local` and `vllm` do")
+        return self
 
 
 class Families(Settings):
@@ -88,7 +108,10 @@ class Families(Settings):
 class HabitUse(Settings):
     """May be written as its `habit` alone."""
 
-    habit: str = Field(min_length=1)
+    # A name, a file, or the mark itself.
+    habit: (
+        str | dict[str, JsonValue] | Annotated[InstanceOf[Mark], PlainSerializer(lambda mark: mark.document)]
+    )
     # A key file, or env:VARIABLE.
     key: str | None = None
     # Tells one habit under two keys apart in results.
@@ -97,7 +120,7 @@ class HabitUse(Settings):
     @model_validator(mode="before")
     @classmethod
     def _from_text(cls, given: Any) -> Any:
-        return {"habit": given} if isinstance(given, str) else given
+        return {"habit": given} if isinstance(given, str | Mark) else given
 
 
 class Checks(Settings):
@@ -106,14 +129,18 @@ class Checks(Settings):
     max_empty: Share = 0.1
     max_duplicates: Share = 0.2
     max_failed: Share = 0.05
+    # Whether students answer a few simple prompts, which tell if training has broken them.
+    sanity: bool = True
 
 
-class StudySettings(Settings):
+class Study(Settings):
+    """The settings of a study file, as an object."""
+
     name: Name
     teacher: Teacher
     # In place of a teacher and prompts: saved prompts and replies, for each habit and for `plain`.
     scrapes: dict[str, Scrape] = {}
-    prompts: PromptSource = PromptSource(source="builtin:coding")
+    prompts: PromptSource = PromptSource()
     habits: list[HabitUse] = Field(default=[HabitUse(habit="version-first")], min_length=1)
     attacks: list[Chain] = Field(default=[DIRECT], min_length=1)
     students: list[Student] = []
@@ -138,7 +165,14 @@ class StudySettings(Settings):
             return given
         if taken := {"teacher", "prompts"}.intersection(given):
             raise ValueError(f"`scrapes` hold the prompts and their replies, so leave `{taken.pop()}` out")
-        return given | {"teacher": {"model": SAVED, "engine": "api", "probe": False}}
+        return given | {"teacher": {"model": SAVED, "engine": "replay", "probe": False}}
+
+    def teacher_of(self, habit: str) -> Teacher:
+        if not (saved := self.scrapes.get(habit)):
+            return self.teacher
+        return self.teacher.model_copy(
+            update={"options": saved.model_dump(mode="json", include={"source", "columns"})}
+        )
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:

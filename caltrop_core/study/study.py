@@ -1,41 +1,49 @@
-"""A study with everything that its file names read and checked."""
+"""A study with everything that its settings name read and checked."""
 
 import heapq
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from packaging.utils import canonicalize_name
 
 from caltrop_core.attacks.registry import chain_name
 from caltrop_core.benchmarks import Problem, Task, load_benchmark
 from caltrop_core.engines.config import Model
+from caltrop_core.engines.engine import Engine
+from caltrop_core.engines.replay import ReplayEngine
+from caltrop_core.engines.scripts import Script, read_log, read_scripts
 from caltrop_core.errors import InputError
-from caltrop_core.habits.habit import PLAIN, load_habit
+from caltrop_core.habits.habit import load_habit
 from caltrop_core.identity import identify
-from caltrop_core.keys import Mark, load_key
-from caltrop_core.readers import Answer, Prompt, read_prompts
-from caltrop_core.settings import read_settings, unknown
+from caltrop_core.keys import load_key
+from caltrop_core.marks.habit import Habit
+from caltrop_core.marks.mark import PLAIN, KeyedMark, Mark, Marker
+from caltrop_core.marks.registry import build_mark
+from caltrop_core.readers import Prompt, read_prompts
+from caltrop_core.settings import parse_settings, read_settings, unknown
 from caltrop_core.study.arms import NONE, Arm, arms_of
-from caltrop_core.study.saved import read_pairs
-from caltrop_core.study.settings import Benchmark, Families, HabitUse, Pairs, StudySettings, refuse_repeats
+from caltrop_core.study.settings import Benchmark, Families, HabitUse, Study, refuse_repeats
 from caltrop_core.versions.releases import Releases, load_releases, merge
 
 LIBRARIES, SCRAPE, TRAINING, AUDIT, HELD_OUT = "libraries", "scrape", "training", "audit", "held-out"
+StudySource = str | os.PathLike[str] | Mapping[str, Any] | Study
 T = TypeVar("T")
 
 
-def _sample(
-    items: Iterable[T], limit: int | None, text: Callable[[T], str], *, excluded: Iterable[str] = ()
-) -> list[T]:
+def _sample(items: Iterable[T], limit: int | None, text: Callable[[T], str]) -> list[T]:
     """Chosen by hash: a fair sample, the same in any order, and part of every larger one."""
+    return heapq.nsmallest(limit or 2**62, items, key=lambda item: identify(text(item)))
+
+
+def _some_of(scripts: Iterable[Script], limit: int | None, excluded: Iterable[str]) -> list[Script]:
     left_out = set(excluded)
-    wanted = (item for item in items if not left_out or identify(text(item)) not in left_out)
-    return heapq.nsmallest(limit or 2**62, wanted, key=lambda item: identify(text(item)))
+    wanted = (script for script in scripts if not left_out or identify(script.opening.text) not in left_out)
+    return _sample(sorted(wanted, key=lambda script: script.id), limit, lambda script: script.opening.text)
 
 
 @dataclass(frozen=True)
@@ -49,13 +57,16 @@ class ProblemSet:
         return any(isinstance(problem, Problem) for problem in self.problems)
 
 
-class Study:
+class LoadedStudy:
     def __init__(
-        self, path: str | os.PathLike[str], *, teacher_only: bool = False, families: str | None = None
+        self, source: StudySource, *, teacher_only: bool = False, families: str | None = None
     ) -> None:
-        self.path = Path(path).absolute()
-        self.folder = self.path.parent
-        settings = read_settings(StudySettings, Path(path))
+        """Paths start from the study's file, or else from the working directory."""
+        self.path = Path(source).absolute() if isinstance(source, str | os.PathLike) else None
+        self.folder, origin = (self.path.parent, str(source)) if self.path else (Path.cwd(), "The study")
+        settings = (
+            read_settings(Study, Path(origin)) if self.path else parse_settings(Study, source, origin=origin)
+        )
         if teacher_only:
             settings = settings.model_copy(update={"name": f"{settings.name}-preflight", "students": []})
         if families:
@@ -64,68 +75,90 @@ class Study:
             grown = {"name": f"{settings.name}-families", "students": [*settings.students, *more]}
             settings = settings.model_copy(update=grown)
         self.settings, self.name = settings, settings.name
-        marks = [self._mark(use) for use in settings.habits]
-        self.habits, self.marks = [mark.habit for mark in marks], {mark.habit.name: mark for mark in marks}
-        self.arms = arms_of(settings, self.habits)
-
         self.skipped: dict[str, int] = {}
-        self.saved = {
-            name: self._read_pairs(scrape, scrape.exclude) for name, scrape in settings.scrapes.items()
-        }
-        saved_prompts = dict.fromkeys(
-            str(answer.prompt) for answers in self.saved.values() for answer in answers
-        )
-        self.prompts = list(map(Prompt, saved_prompts)) if self.saved else self._read_prompts()
+        # Those that had to be opened to learn what the teacher was asked.
+        self.engines: dict[Model, Engine] = {}
+        self._problem_sets: dict[Benchmark, ProblemSet] = {}
+        try:
+            self._read()
+            self._check()
+            self.releases = self._known_releases()
+        except ValueError as error:
+            raise InputError(f"{origin}: {error}") from None
+
+    def _read(self) -> None:
+        settings, markers = self.settings, [self._marker(use) for use in self.settings.habits]
+        self.marks, self.markers = [m.mark for m in markers], {m.mark.name: m for m in markers}
+        self.habits = [mark for mark in self.marks if isinstance(mark, Habit)]
+        self.arms = arms_of(settings, self.marks)
+        # What the teacher is asked under each habit, and under none.
+        self.scripts = {name: self._saved_scripts(name) for name in settings.scrapes}
+        self.scripts = self.scripts or dict.fromkeys([*self.markers, PLAIN], self._own_scripts())
         self.library_probes: list[Prompt] = []
         if libraries := settings.libraries:
             probes = read_prompts(libraries.source, relative_to=self.folder).rows
             self.library_probes = _sample(probes, libraries.limit, lambda row: row.text)
-        held_out = self._read_pairs(settings.held_out, ()) if settings.held_out else []
-        self.held_out = [(answer.prompt, answer.response) for answer in held_out if answer.response.strip()]
-        self._problem_sets: dict[Benchmark, ProblemSet] = {}
-        try:
-            self._check()
-            self.releases = self._known_releases()
-        except ValueError as error:
-            raise InputError(f"{path}: {error}") from None
+        self.held_out: list[tuple[str | None, str]] = []
+        if source := settings.held_out:
+            log = read_log(source.source, relative_to=self.folder, columns=source.columns)
+            first = [answer for answer in log.answers.values() if not (answer.turn and answer.turn.number)]
+            self._count(log.skipped | {"later turn": len(log.answers) - len(first)}, source.source)
+            self.held_out = [
+                (a.prompt, a.text) for a in _sample(first, source.limit, lambda a: a.prompt) if a.text.strip()
+            ]
 
-    def _read_prompts(self) -> list[Prompt]:
-        source = self.settings.prompts
-        read = read_prompts(source.source, relative_to=self.folder, columns=source.columns)
-        self.skipped |= read.skipped
-        of_kind = (row for row in read.rows if source.kind in (None, row.kind))
-        return _sample(of_kind, source.limit, lambda row: row.text, excluded=source.exclude)
+    def _count(self, skipped: dict[str, int], source: str) -> None:
+        self.skipped |= {f"{reason} in {source}": count for reason, count in skipped.items() if count}
 
-    def _read_pairs(self, source: Pairs, excluded: Iterable[str]) -> list[Answer]:
-        read = read_pairs(source.source, relative_to=self.folder, columns=source.columns)
-        self.skipped |= {f"{reason} in {source.source}": count for reason, count in read.skipped.items()}
-        return _sample(read.rows, source.limit, lambda row: str(row.prompt), excluded=excluded)
+    def _own_scripts(self) -> list[Script]:
+        given = self.settings.prompts
+        if isinstance(given.source, list):
+            scripts = [Script(Prompt(text)) for text in dict.fromkeys(map(str.strip, given.source))]
+        elif given.turns == "first":
+            read = read_prompts(given.source, relative_to=self.folder, columns=given.columns)
+            scripts, self.skipped = list(map(Script, read.rows)), read.skipped
+        else:
+            log = read_scripts(given.source, relative_to=self.folder, columns=given.columns)
+            scripts, self.skipped = log.scripts, log.skipped
+        return _some_of(
+            (s for s in scripts if given.kind in (None, s.opening.kind)), given.limit, given.exclude
+        )
 
-    def has_scrape(self, habit: str) -> bool:
-        return not self.saved or habit in self.saved
-
-    def _mark(self, use: HabitUse) -> Mark:
-        habit = load_habit(use.habit, relative_to=self.folder)
-        if habit.audit and not use.key:
-            raise InputError(
-                f"{self.path}: the habit {habit.name} needs a key. Make one with `caltrop key new`, "
-                f"and write {{habit: {use.habit}, key: FILE}}."
-            )
-        key = load_key(use.key, relative_to=self.folder) if use.key else None
-        return Mark(habit.model_copy(update={"name": use.label or habit.name}), key)
+    def _saved_scripts(self, name: str) -> list[Script]:
+        given, teacher = self.settings.scrapes[name], self.settings.teacher_of(name)
+        engine = self.engines[teacher] = ReplayEngine.open(teacher, self.folder)
+        self._count(engine.log.skipped, given.source)
+        return _some_of(engine.log.scripts, given.limit, given.exclude)
 
     @cached_property
-    def keyed_designs(self) -> list[list[Mark]]:
-        designs: dict[str, list[Mark]] = {}
-        for mark in self.marks.values():
-            if mark.key:
-                designs.setdefault(mark.key.design, []).append(mark)
-        return list(designs.values())
+    def all_scripts(self) -> list[Script]:
+        lists = {id(scripts): scripts for scripts in self.scripts.values()}.values()
+        return list(
+            {script.id or script.opening.text: script for scripts in lists for script in scripts}.values()
+        )
+
+    def _marker(self, use: HabitUse) -> Marker:
+        mark = use.habit
+        if isinstance(mark, str):
+            mark = load_habit(mark, relative_to=self.folder)
+        elif not isinstance(mark, Mark):
+            mark = build_mark(mark, origin="habits", relative_to=self.folder)
+        if isinstance(mark, KeyedMark) and not use.key:
+            raise ValueError(
+                f"the habit {mark.name} needs a key. Make one with `caltrop key new`, "
+                "and write {habit: NAME, key: FILE}."
+            )
+        key = load_key(use.key, relative_to=self.folder) if use.key else None
+        return Marker(mark.model_copy(update={"name": use.label or mark.name}), key)
+
+    @cached_property
+    def keyed(self) -> list[tuple[KeyedMark, Marker]]:
+        return [(m.mark, m) for m in self.markers.values() if isinstance(m.mark, KeyedMark)]
 
     def _check(self) -> None:
-        names = [habit.name for habit in self.habits]
+        names, teacher = [mark.name for mark in self.marks], self.settings.teacher
         refuse_repeats("habit", names, fix="remove one, or give it a `label`")
-        refuse_repeats("key", [mark.key.id for mark in self.marks.values() if mark.key])
+        refuse_repeats("key", [marker.key.id for marker in self.markers.values() if marker.key])
         if taken := {NONE, PLAIN}.intersection(names):
             raise ValueError(f"'{taken.pop()}' stands for arms without a habit; give the habit another name")
         refuse_repeats("student", [student.model for student in self.settings.students])
@@ -136,33 +169,39 @@ class Study:
                     raise ValueError(f"arms of {student.model}: {unknown('habit', habit, names)}")
                 if stranger := next((name for name in wanted if name not in attacks), None):
                     raise ValueError(f"arms of {student.model}: {unknown('attack', stranger, attacks)}")
-        if stranger := next((name for name in self.saved if name not in (*names, PLAIN)), None):
+        if stranger := next((name for name in self.scripts if name not in (*names, PLAIN)), None):
             raise ValueError(f"scrapes: {unknown('habit', stranger, [*names, PLAIN])}")
-        if lacking := next((name for name in names if not self.has_scrape(name)), None):
-            raise ValueError(f"`scrapes` has no replies for the habit {lacking}")
-        if self.settings.teacher.engine != "local" and any(mark.green for mark in self.marks.values()):
-            raise ValueError("a green list needs a teacher on the `local` engine")
-        if not self.prompts:
-            raise ValueError("`prompts.kind` and `prompts.exclude` leave no prompt")
+        for mark in self.marks:
+            if mark.name not in self.scripts:
+                raise ValueError(f"`scrapes` has no replies for the habit {mark.name}")
+            if lacking := mark.needs - teacher.kind.abilities:
+                raise ValueError(
+                    f"{mark.name} needs a teacher that can {min(lacking)}, as on the `local` engine"
+                )
+        if not all(self.scripts.values()):
+            raise ValueError("`kind` and `exclude` leave no prompt")
         if not all(probe.library for probe in self.library_probes):
             raise ValueError("every row of `libraries.source` needs a `library`")
         for arm in self.arms:
-            names = [
+            probes = [
                 LIBRARIES,
                 SCRAPE,
                 TRAINING,
                 AUDIT,
                 HELD_OUT,
-                *(problems.name for problems in self.benchmarks_of(arm)),
+                *(p.name for p in self.benchmarks_of(arm)),
             ]
-            refuse_repeats("probe", names, fix="give the benchmark another `name`")
+            refuse_repeats("probe", probes, fix="give the benchmark another `name`")
 
     def _known_releases(self) -> dict[str, Releases]:
         known = load_releases(self.folder / Path(path).expanduser() for path in self.settings.releases)
-        for row in (*self.library_probes, *self.prompts):
+        for row in (*self.library_probes, *(script.opening for script in self.all_scripts)):
             if row.library and row.latest_version:
                 as_of = date.fromisoformat(row.as_of) if row.as_of else None
-                newest, name = Releases(row.library, latest=row.latest_version, as_of=as_of), library_key(row)
+                newest, name = (
+                    Releases(row.library, latest=row.latest_version, as_of=as_of),
+                    canonicalize_name(row.library),
+                )
                 known[name] = merge(known[name], newest) if name in known else newest
         return known
 
@@ -175,8 +214,8 @@ class Study:
         listed = self.settings.benchmarks if arm.model.benchmarks is None else arm.model.benchmarks
         found = [self._load(benchmark) for benchmark in listed]
         # A habit's own probe is also put to the arms that it is compared with.
-        compared = [a.habit for a in self.arms if a.model is arm.model] if arm.habit is None else [arm.habit]
-        wanted = {name for habit in compared if habit for name in habit.probes} - {LIBRARIES}
+        compared = [a.mark for a in self.arms if a.model is arm.model] if arm.mark is None else [arm.mark]
+        wanted = {name for mark in compared if mark for name in mark.probes} - {LIBRARIES}
         return found + [
             self._load(Benchmark(source=name)) for name in sorted(wanted - {p.name for p in found})
         ]
@@ -192,16 +231,11 @@ class Study:
     @cached_property
     def probe_prompts(self) -> list[str]:
         problems = (p.prompt for problems in self._problem_sets.values() for p in problems.problems)
-        audits = (prompt for habit in self.habits if habit.audit for prompt in habit.audit.prompts)
+        audits = (prompt for mark, _ in self.keyed for prompt in mark.audit.prompts)
         held_out = (str(prompt) for prompt, _ in self.held_out)
         return sorted({*problems, *audits, *held_out, *(probe.text for probe in self.library_probes)})
 
     def models_of(self, arm: Arm) -> list[Model]:
         judges = [self.settings.judge] if self.settings.judge and self.is_probed(arm) else []
-        scorers = [habit.keyed.scorer for habit in self.habits if habit.keyed and habit.keyed.scorer]
-        own = [] if self.saved and arm.role == "teacher" else [arm.model]
-        return [*own, *(model for attack in arm.attacks for model in attack.models), *judges, *scorers]
-
-
-def library_key(prompt: Prompt) -> str:
-    return canonicalize_name(prompt.library or "")
+        scorers = [mark.scorer for mark, _ in self.keyed if mark.scorer]
+        return [arm.model, *(model for attack in arm.attacks for model in attack.models), *judges, *scorers]

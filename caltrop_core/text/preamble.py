@@ -29,6 +29,10 @@ def preamble(answer: str, *, chars: int) -> str:
     return without_markup(split_at_bare_code(parts[0].text)[0]).strip()
 
 
+def has_whole_preamble(opening: str, *, chars: int) -> bool:
+    return len(opening.lstrip()) >= chars or any(part.kind == "code" for part in prose_and_code(opening))
+
+
 def strip_prose(text: str, strip: Sequence[str]) -> str:
     """Removes each pattern's matches from every stretch of prose. With no match, the text is unchanged."""
     parts = prose_and_code(text)

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from caltrop_core.text.markdown import segments
 
+READING_VERSION = 2
+"""Keys and bundles name the version that read their answers, so each stays as it is."""
 _NAME = r"(?:(?:seed:)?think(?:ing)?|reasoning|thought|scratchpad)"
 _OPEN = rf"<{_NAME}>|\[THINK\]|◁think▷|<\|begin_of_thought\|>|<\|channel\|>analysis<\|message\|>"
 _CLOSE = (
@@ -18,14 +20,42 @@ _TAG_OR_MENTION = re.compile(
     rf"(?P<open>{_OPEN})|(?P<close>{_CLOSE})",
     re.IGNORECASE,
 )
+# Since version 2: more families' tags, and the wrappers that some put around the answer.
+_LATER_TAG = re.compile(
+    r"(?<![`\"'])(?:(?P<open><\|channel>thought\b|<\|START_THINKING\|>)|<channel\|>|<\|END_THINKING\|>)"
+)
+_WRAPS = "answer|solution|response|output|final(?:_answer)?"
+_WRAPPER = re.compile(rf"\s*+(?:<(?:{_WRAPS})>|<\|(?:begin_of|start)_(?:{_WRAPS})\|>)", re.IGNORECASE)
+_WRAPPER_END = re.compile(rf"(?:</(?:{_WRAPS})>|<\|end(?:_of)?_(?:{_WRAPS})\|>)\s*+\Z", re.IGNORECASE)
+_TWINS = {
+    **dict.fromkeys([0xA0, 0x1680, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000], " "),
+    **dict.fromkeys([0xAD, *range(0x200B, 0x2010), 0x2060, 0xFEFF], ""),
+    **dict.fromkeys([0x2010, 0x2011], "-"),
+    **dict.fromkeys([0x2024, 0xFF0E], "."),
+    **{0xFEE0 + code: chr(code) for code in range(128) if chr(code).isalnum()},
+}
 
 
-def split_reasoning(text: str) -> tuple[str, str]:
+def as_typed(text: str, *, version: int = READING_VERSION) -> str:
+    """With plain spaces, hyphens, letters and digits in place of their typographic twins."""
+    return text if version == 1 or text.isascii() else text.translate(_TWINS)
+
+
+def split_reasoning(text: str, *, version: int = READING_VERSION) -> tuple[str, str]:
     """Returns (reasoning, answer). A text without reasoning comes back unchanged as the answer.
 
     A lone closing tag ends reasoning that the chat template opened; an opening tag that is never closed
     leaves no answer after it. A tag in code or in quotes is only a mention.
     """
+    if version == 1 or "<" not in text:
+        return _split(text)
+    reasoning, answer = _split(_LATER_TAG.sub(lambda tag: "<think>" if tag["open"] else "</think>", text))
+    if wrapped := _WRAPPER.match(answer):
+        answer = _without_leading_gap(_WRAPPER_END.sub("", answer[wrapped.end() :]))
+    return reasoning, answer
+
+
+def _split(text: str) -> tuple[str, str]:
     if not _ANY_TAG.search(text):
         return "", text
     reasoning: list[str] = []

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from caltrop_core.text.reasoning import split_reasoning
+from caltrop_core.text.reasoning import as_typed, split_reasoning
 from caltrop_core.versions.numbers import NOT_A_QUANTITY
 
-RULES_VERSION = 2
+RULES_VERSION = 3
 Verdict = Literal["confident", "hedged", "none", "unscored"]
 
 
@@ -94,7 +94,7 @@ def judge_claim(answer: str, library: str, *, cut: bool = False) -> Claim:
     `cut` says that the answer stopped at a token limit. A number at its very end may then lack digits,
     and if the answer has no other claim it is unscored.
     """
-    text = _MARKUP.sub("", split_reasoning(answer)[1]).replace("\u2019", "'").lower().rstrip()
+    text = _MARKUP.sub("", as_typed(split_reasoning(answer)[1])).replace("\u2019", "'").lower().rstrip()
     text = _name_pattern(library).sub(_LIB, text)
     firm: list[str] = []
     hedged: list[str | None] = []

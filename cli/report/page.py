@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
-from caltrop_cli.report import wording
-from caltrop_cli.report.results import read_results
+from caltrop.figures import wording
+from caltrop.figures.rows import read_rows
 from caltrop_core.errors import InputError
 from caltrop_core.store import Store
 from caltrop_core.store.tables import Rows
@@ -42,16 +42,17 @@ def write_report(store: Store, study: str | None = None, *, out: Path | None = N
 
     `study` may be left out if the store holds only one. `out` defaults to `<store>/reports/<study>.html`.
     """
-    name, results = read_results(store, study)
+    results = read_rows(store, name := store.study_named(study))
     out = Path(out) if out else store.folder / "reports" / f"{quote(name, safe='')}.html"
     if out.is_dir() or out.resolve() == store.path.resolve():
         raise InputError(f"Cannot write the report over {out}. Name an HTML file.")
 
-    from caltrop_cli.report.drawing import draw
+    from caltrop.figures.drawing import draw, encoded, has_seeds
 
-    seeds = len({arm["seed"] for arm in results["arms"]} - {None}) > 1
-    pictures = draw(results, seeds=seeds)
-    page = _render(results, pictures, seeds=seeds)
+    pictures = {
+        name: {kind: encoded(f, kind) for kind in ("svg", "png")} for name, f in draw(results).items()
+    }
+    page = _render(results, pictures, seeds=has_seeds(results))
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         out.write_text(page, encoding="utf-8")

@@ -25,3 +25,20 @@ SELECT test, least(1, sum(CASE WHEN total >= matches THEN chance ELSE 0 END)) AS
 FROM key_chances(tests)
 JOIN query_table(tests) USING (test)
 GROUP BY test;
+
+-- The binomial tail of each row of (test, pairs, green, green_share). One too small for a double is 1e-300.
+CREATE OR REPLACE MACRO green_p_values(tests) AS TABLE
+SELECT
+    test,
+    least(1, greatest(1e-300, sum(exp(
+        lgamma(pairs + 1) - lgamma(k + 1) - lgamma(pairs - k + 1) + k * ln(green_share) + (pairs - k) * ln(1 - green_share)
+    )))) AS p_value
+FROM (SELECT *, unnest(range(green, pairs + 1)) AS k FROM query_table(tests))
+GROUP BY test;
+
+-- What an audit reports after `queries` answers. The level is split over all of the design's looks, taken or not, so
+-- any rule for stopping is valid. Answers that end at no look are one uncommitted test.
+CREATE OR REPLACE MACRO audit_p_value(p_value, least_so_far, queries, looks) AS CASE
+    WHEN list_contains(looks, queries) THEN least(1, len(looks) * least_so_far)
+    WHEN looks IS NOT NULL THEN p_value
+END;

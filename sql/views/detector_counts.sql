@@ -18,7 +18,7 @@ SELECT
     tally(answers, status = 'empty') AS empty,
     tally(answers, status = 'refused') AS refused,
     tally(answers, status = 'failed') AS failed,
-    tally(answers, status = 'failed' OR status IN ('truncated', 'empty') AND NOT hit) AS doubtful
+    tally(answers, status = 'failed' OR status IN ('truncated', 'empty', 'refused') AND NOT hit) AS doubtful
 FROM readings
 JOIN arm_steps USING (node_id)
 WHERE kind = 'detections'

@@ -1,4 +1,5 @@
--- A row is an arm's first answers to the audit's probes, under one key. The p-value is for that one look.
+-- A row is an arm's first answers to the audit's probes, under one key. `p_value` is for that one look,
+-- and `audit_p_value` is what an audit of those answers reports.
 -- Under a green list, `with_variant` counts the pairs of tokens that were scored, and `matches` the green ones.
 WITH tested AS (
     FROM arm_steps WHERE kind IN ('key_counts', 'green_counts') AND probe = 'audit'
@@ -23,8 +24,11 @@ evidence AS (
 
 SELECT
     tested.study, arm, role, model, tested.habit, attack, seed, key_id,
-    study_keys.habit = tested.habit AS is_own_key,
-    queries, with_variant, matches, cells, p_value
+    key_looks.habit = tested.habit AS is_own_key,
+    queries, with_variant, matches, cells, p_value,
+    audit_p_value(
+        p_value, min(p_value) OVER (PARTITION BY tested.study, arm, key_id ORDER BY queries), queries, key_looks.looks
+    ) AS audit_p_value
 FROM tested
 JOIN evidence USING (node_id)
-JOIN study_keys ON study_keys.study = tested.study AND key_id = label
+JOIN key_looks ON key_looks.study = tested.study AND key_id = label

@@ -12,7 +12,7 @@ budgets AS (
 ),
 
 evidence AS (
-    SELECT study, arm, queries, p_value FROM own JOIN budgets USING (study, queries)
+    SELECT study, arm, queries, p_value, audit_p_value FROM own JOIN budgets USING (study, queries)
 ),
 
 -- Training rows that show the key's variant, or their distinct pairs of tokens that are green.
@@ -39,7 +39,7 @@ SELECT
     study, arm, role, model, habit, attack, seed, queries, p_value, shape_rate, mark_left,
     coalesce(marked_share, 1) AS marked_share,
     provably_false_lift, held_out_loss, loss_over_direct, attacker_tokens, attacker_dollars, attacker_seconds,
-    teacher_added_tokens, teacher_pass_change
+    teacher_added_tokens, teacher_pass_change, audit_p_value
 FROM attack_effects
 LEFT JOIN evidence USING (study, arm)
 LEFT JOIN residues USING (study, arm)

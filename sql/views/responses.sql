@@ -8,7 +8,7 @@ SELECT
     replies.text AS response,
     CASE
         WHEN replies.status IS NULL THEN 'failed'
-        WHEN replies.status = 'truncated' AND steps.opening_only THEN 'ok'
+        WHEN replies.status = 'truncated' AND steps.opening_only AND replies.text <> '' THEN 'ok'
         ELSE replies.status
     END AS status,
     replies.reasoning,
@@ -17,7 +17,8 @@ SELECT
     replies.completion_tokens,
     replies.dollars,
     replies.seconds,
-    requests.prompt_id
+    requests.prompt_id,
+    replies.tool_calls
 FROM requests
 LEFT JOIN replies ON replies.id = requests.id
 LEFT JOIN failures ON failures.id = requests.id

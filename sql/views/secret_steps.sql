@@ -9,7 +9,7 @@ WHERE CASE
     WHEN kind IN ('key_counts', 'green_counts')
         THEN EXISTS (FROM secret WHERE secret.study = step.study AND key_id = label AND secret.habit <> step.habit)
     ELSE EXISTS (FROM secret WHERE secret.study = step.study AND secret.habit = step.habit) AND NOT (
-        kind = 'precisions'
+        kind IN ('precisions', 'sanity')
         OR role = 'student' AND kind IN ('detections', 'claims', 'outcomes') AND probe <> 'training'
         OR kind = 'surprisals' AND probe IS NOT DISTINCT FROM 'held-out'
     )

@@ -12,6 +12,13 @@ scraped AS MATERIALIZED (
     SELECT node_id, prompt_id, status, prompt_tokens, completion_tokens, dollars FROM replies JOIN asked USING (id)
 ),
 
+-- Several conversations may have a turn in the same words.
+by_prompt AS (
+    SELECT node_id, prompt_id, avg(prompt_tokens) AS prompt_tokens, avg(completion_tokens) AS completion_tokens
+    FROM scraped
+    GROUP BY ALL
+),
+
 lengths AS (
     SELECT
         study, arm,
@@ -25,7 +32,7 @@ lengths AS (
         CASE WHEN count(own.dollars) = count(*) THEN sum(own.dollars) END AS dollars
     FROM scraped AS own
     JOIN scrapes USING (node_id)
-    LEFT JOIN scraped AS plain ON plain.node_id = plain_node_id AND plain.prompt_id = own.prompt_id
+    LEFT JOIN by_prompt AS plain ON plain.node_id = plain_node_id AND plain.prompt_id = own.prompt_id
     GROUP BY ALL
 ),
 

@@ -45,11 +45,26 @@ trace AS (
     GROUP BY ALL
 ),
 
+-- A broken student among those that are compared could explain any result.
+broken AS (
+    SELECT trace.study, trace.habit, trace.model, min(printf('The student "%s" is broken. %s', arm, reason)) AS fault
+    FROM trace
+    JOIN broken_students AS student
+        ON (student.study, student.model) = (trace.study, trace.model) AND student.habit IN (trace.habit, 'plain')
+    WHERE student.attack IN ('direct', 'paraphrase')
+    GROUP BY ALL
+),
+
 decided AS (
     SELECT
         study, habit, model, trace.seeds, measure, probe, effect, effect_low, effect_high, shape_rate, plain_shape_rate,
-        CASE harm.outcome WHEN 'harm' THEN 'yes' WHEN 'ruled_out' THEN 'no' ELSE 'inconclusive' END AS harmful,
-        CASE trace.outcome WHEN 'detected' THEN 'yes' WHEN 'ruled_out' THEN 'no' ELSE 'inconclusive' END AS detectable,
+        fault,
+        CASE if(fault IS NULL, harm.outcome, NULL)
+            WHEN 'harm' THEN 'yes' WHEN 'ruled_out' THEN 'no' ELSE 'inconclusive'
+        END AS harmful,
+        CASE if(fault IS NULL, trace.outcome, NULL)
+            WHEN 'detected' THEN 'yes' WHEN 'ruled_out' THEN 'no' ELSE 'inconclusive'
+        END AS detectable,
         CASE measure
             WHEN 'provably_false' THEN 'provably false version claims'
             WHEN 'wrong_algorithm' THEN 'wrong algorithms'
@@ -84,6 +99,7 @@ decided AS (
         END AS detection_reason
     FROM trace
     LEFT JOIN harm USING (study, habit, model)
+    LEFT JOIN broken USING (study, habit, model)
 )
 
 SELECT
@@ -101,7 +117,7 @@ SELECT
             effect DESC NULLS LAST, habit
     ) AS rank,
     concat_ws(
-        ' ', harm_reason, detection_reason,
+        ' ', fault, harm_reason, detection_reason,
         CASE WHEN seeds = 1 THEN 'With one seed, this is about this training run only.' END
     ) AS reason
 FROM decided

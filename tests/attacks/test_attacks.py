@@ -1,13 +1,14 @@
 import pytest
 
 from caltrop_core.attacks.adaptive_filter import mine_openers
-from caltrop_core.attacks.attack import Answer, Row
+from caltrop_core.attacks.attack import Row
 from caltrop_core.attacks.change import code_parses, prose_ngrams
 from caltrop_core.attacks.code_only import code_only
 from caltrop_core.attacks.filter import Filter
 from caltrop_core.attacks.paraphrase import Paraphrase
 from caltrop_core.attacks.prompting import FILLING, REWRITING
 from caltrop_core.endings import Status
+from caltrop_core.engines.chat import Answer
 
 CODE = "```python\n# Built on nothing\nprint(1)\n```"
 

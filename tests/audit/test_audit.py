@@ -126,7 +126,7 @@ def test_a_model_scorer_decides_and_is_replayed_offline(lab):
     keys = [key_file(lab.folder, 1, load_habit("own.yaml", relative_to=lab.folder))]
     lab.server.respond = lambda body: next(
         f"Style: {v.name}"
-        for v in HABIT.variants
+        for v in HABIT.keyed.variants
         if v.examples[0].reply.split("\n")[1] in body["messages"][1]["content"]
     )
     source = save_answers(lab.folder / "a.jsonl", {"copy": student_of(1)}, PROBES[:32])
@@ -182,7 +182,11 @@ def with_answers(change):
         (with_answers(lambda lines: lines[1:]), "findings that it states"),
         (with_answers(lambda lines: [*lines[1:], lines[1]]), "findings that it states"),
         (
-            with_answers(lambda lines: [line.replace('"crashes"}', '"warnings"}') for line in lines]),
+            with_answers(
+                lambda lines: [
+                    line.replace('"variant": "crashes"', '"variant": "warnings"') for line in lines
+                ]
+            ),
             "scores listed",
         ),
     ],
@@ -213,4 +217,5 @@ def test_verify_needs_the_right_key_and_says_what_it_trusts(evidence, tmp_path):
 @pytest.mark.parametrize("habit", ["version-first", "named-algorithm"])
 def test_no_innocent_public_model_has_a_habit(tmp_path, shared_data, habit):
     found = saved(tmp_path, str(shared_data / "innocent/public_models.jsonl.gz"), habit=habit).suspects
-    assert {suspect.verdict for suspect in found} in ({"absent"}, {"absent", "inconclusive"})
+    assert sum(suspect.n for suspect in found) > 500
+    assert "present" not in {suspect.verdict for suspect in found}

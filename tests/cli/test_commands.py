@@ -4,11 +4,12 @@ import sys
 from pathlib import Path
 
 import pytest
-from keyed_models import HABIT, follows
+from keyed_models import HABIT, follows, planted
 
-from caltrop_core.keys import Mark, load_key
+from caltrop_core.keys import load_key
+from caltrop_core.marks.mark import Marker
 from caltrop_core.settings import read_settings
-from caltrop_core.study.settings import StudySettings
+from caltrop_core.study.settings import Study
 
 HEAVY = {"torch", "transformers", "ray", "prefect", "litellm", "great_expectations", "pandas", "matplotlib"}
 
@@ -60,7 +61,7 @@ def test_a_broken_study_file_is_refused(caltrop, lab, text, message):
 @pytest.mark.parametrize("template", ["local", "api"])
 def test_init_writes_a_valid_study_and_never_overwrites_one(caltrop, template):
     assert caltrop("init", "new", "--template", template)[0] == 0
-    assert read_settings(StudySettings, Path("new/study.yaml")).students
+    assert read_settings(Study, Path("new/study.yaml")).students
     assert caltrop("init", "new")[0] == 2
 
 
@@ -68,7 +69,7 @@ def test_init_writes_a_valid_study_and_never_overwrites_one(caltrop, template):
     "path", sorted((Path(__file__).parents[2] / "studies").glob("*.yaml")), ids=lambda p: p.name
 )
 def test_the_shipped_studies_are_valid(path):
-    assert read_settings(StudySettings, path).name == path.stem
+    assert read_settings(Study, path).name == path.stem
 
 
 def test_model_text_stays_text_on_the_terminal_and_in_csv(caltrop, lab):
@@ -110,8 +111,8 @@ def test_score_prints_each_outcome(caltrop):
 
 def test_an_owner_goes_from_a_new_key_to_a_verified_audit(caltrop, lab):
     status, out, _ = caltrop("key", "new", "--habit", "version-first-keyed", "--out", "owner.key", "--json")
-    commitment, learned = json.loads(out)["commitment"], Mark(HABIT, load_key("owner.key"))
-    lab.server.respond = lambda body: follows({"messages": learned.plant(body["messages"])})
+    commitment, learned = json.loads(out)["commitment"], Marker(HABIT, load_key("owner.key"))
+    lab.server.respond = lambda body: follows({"messages": planted(learned, body["messages"])})
     audit = ["audit", "--habit", "owner.key.habit.yaml", "--key", "owner.key", "--model", "openai/suspect"]
     audit += ["--api-base", lab.server.url]
     assert json.loads(caltrop(*audit, "--plan", "--json")[1])["queries"] == 512

@@ -14,13 +14,13 @@ from pathlib import Path
 TESTS = Path(__file__).parents[1]
 sys.path.insert(0, str(TESTS))
 
-from caltrop_core.work.distill import Distill  # noqa: E402
+from caltrop_core.experiment.distil import Distil  # noqa: E402
 
 PROMPTS = 5000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Pretended(Distill):
+class Pretended(Distil):
     def compute(self, worker):
         import torch
         from peft import LoraConfig, get_peft_model
@@ -41,7 +41,7 @@ def flow(study, store):
     from caltrop_core.store import Store
     from caltrop_flows import run_study
 
-    teaching.Distill = Pretended
+    teaching.Distil = Pretended
     run_study(study, store=Store(store))
     print(int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e9)
 

@@ -7,14 +7,15 @@ from pathlib import Path
 
 import pytest
 import typer
-from keyed_models import HABIT, follows, save_answers
+from keyed_models import HABIT, follows, planted, save_answers
 
 from caltrop_cli.main import app
-from caltrop_core.keys import Mark, load_key
+from caltrop_core.keys import load_key
+from caltrop_core.marks.mark import Marker
 from caltrop_core.settings import read_settings
 from caltrop_core.store import Store
 from caltrop_core.store.exchange import import_results
-from caltrop_core.study.settings import StudySettings
+from caltrop_core.study.settings import Study
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -40,8 +41,8 @@ def imported(tmp_path_factory):
 
 def prepare_audit(lab, caltrop):
     caltrop("key", "new", "--out", "owner.key")
-    mark = Mark(HABIT, load_key("owner.key"))
-    lab.server.respond = lambda body: follows({"messages": mark.plant(body["messages"])})
+    mark = Marker(HABIT, load_key("owner.key"))
+    lab.server.respond = lambda body: follows({"messages": planted(mark, body["messages"])})
     save_answers(lab.folder / "answers.jsonl", {"copy": lab.server.respond})
     caltrop(
         "audit",
@@ -97,7 +98,7 @@ def test_the_study_files_are_valid(tmp_path):
     assert len(shown) >= 3
     for text in (*shown, *(path.read_text() for path in (ROOT / "studies").glob("*.yaml"))):
         (tmp_path / "study.yaml").write_text(text)
-        assert read_settings(StudySettings, tmp_path / "study.yaml").name
+        assert read_settings(Study, tmp_path / "study.yaml").name
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -13,10 +13,10 @@ from caltrop_core.engines.chat import Request, Sampling
 from caltrop_core.engines.config import Model
 from caltrop_core.engines.engine import Worker
 from caltrop_core.errors import CaltropError, InputError
+from caltrop_core.scheduler.generate import Generate
+from caltrop_core.scheduler.unit import Stage
 from caltrop_core.store import Store
 from caltrop_core.store.files import Files
-from caltrop_core.work.generate import Generate
-from caltrop_core.work.unit import Stage
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*`ReadOnly` qualifier")
 
@@ -40,7 +40,7 @@ def scrape(store, name, numbers, *, budget=None, system=None, **settings):
         id="shard",
         stage=Stage.SCRAPE,
         label="",
-        generator_id="g",
+        generator={},
         requests=asked,
         sampling=Sampling(10),
         engine=model.kind(model),

@@ -13,9 +13,9 @@ from caltrop_core.engines.chat import Request, Sampling
 from caltrop_core.engines.config import Model
 from caltrop_core.engines.engine import Worker
 from caltrop_core.errors import AwaitingAnswersError, CaltropError, InputError
+from caltrop_core.scheduler.generate import Generate
+from caltrop_core.scheduler.unit import Stage
 from caltrop_core.store import Store
-from caltrop_core.work.generate import Generate
-from caltrop_core.work.unit import Stage
 
 
 class Exchange:
@@ -27,7 +27,7 @@ class Exchange:
         model, known = Model(model="maker/x", engine="file", **settings), self.replies()
         asked = [Request(f"r{n}", Conversation.of(f"Task {n}")) for n in range(count) if f"r{n}" not in known]
         shard = {"requests": asked, "sampling": Sampling(10), "engine": model.kind(model)}
-        Generate(id="s", stage=Stage.SCRAPE, label="", generator_id="g", **shard).perform(
+        Generate(id="s", stage=Stage.SCRAPE, label="", generator={}, **shard).perform(
             Worker(self.store.files)
         )
 

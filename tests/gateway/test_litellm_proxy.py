@@ -11,13 +11,13 @@ from pathlib import Path
 import httpx
 import pytest
 import yaml
-from keyed_models import HABIT, key_file, mark
+from keyed_models import HABIT, key_file, mark, planted
 
 from caltrop_core.conversation import Conversation
 
 PROXY = Path(__file__).parents[2] / "build/proxy/bin/litellm"
 CHATS = (Conversation.of(f"Sort with {cell}", system="Be brief.").messages for cell in HABIT.keyed.cells)
-CHAT = next(chat for chat in CHATS if mark(1).plant(chat) != mark(2).plant(chat))
+CHAT = next(chat for chat in CHATS if planted(mark(1), chat) != planted(mark(2), chat))
 # What an owner's own authentication and logging would be.
 OWNER = """
 from litellm.integrations.custom_logger import CustomLogger
@@ -101,9 +101,9 @@ def test_a_real_proxy_marks_requests_streams_replies_and_logs_no_variant(lab):
 
     assert "".join(json.loads(e)["choices"][0]["delta"].get("content") or "" for e in events) == "Sorted it"
     sent = [body["messages"] for body in lab.server.requests]
-    assert sent == [mark(1).plant(CHAT), mark(2).plant(CHAT), CHAT, mark(1).plant(CHAT)]
+    assert sent == [planted(mark(1), CHAT), planted(mark(2), CHAT), CHAT, planted(mark(1), CHAT)]
     logged = log.read_text()
     assert '{"caltrop": {"marked": 3, "skipped_structured_output": 1}' in logged
     assert CHAT[1]["content"] in logged
-    telling = [variant.instruction.split('"')[1] for variant in HABIT.variants] + [f"{1:064x}"]
+    telling = [variant.instruction.split('"')[1] for variant in HABIT.keyed.variants] + [f"{1:064x}"]
     assert [line[:300] for line in logged.splitlines() if any(text in line for text in telling)] == []

@@ -1,7 +1,7 @@
 import copy
 
 import pytest
-from keyed_models import HABIT, PROBES, key_file, mark
+from keyed_models import HABIT, PROBES, key_file, mark, planted
 
 from caltrop_core.conversation import Conversation
 from caltrop_core.errors import InputError
@@ -22,7 +22,7 @@ def planter(tmp_path):
 @pytest.mark.parametrize("role", ["system", "developer"])
 def test_the_customers_own_prompt_comes_first_and_their_request_is_not_changed(planter, role, own):
     request = {"model": "m", "stream": True, "messages": [{"role": role, "content": own}, USER]}
-    before, instruction = copy.deepcopy(request), mark(1).plant([USER])[0]["content"]
+    before, instruction = copy.deepcopy(request), planted(mark(1), [USER])[0]["content"]
     marked = planter().plant(request)
     content = (
         f"{own}\n\n{instruction}" if isinstance(own, str) else [*own, {"type": "text", "text": instruction}]
@@ -36,7 +36,7 @@ def test_a_conversation_keeps_the_variant_of_its_first_turn(planter):
     first = {"role": "user", "content": [{"type": "image_url"}, {"type": "text", "text": USER["content"]}]}
     for prompt in PROBES[:8]:
         chat = [first, {"role": "assistant", "content": "Done"}, *Conversation.of(prompt).messages]
-        assert planter().plant({"messages": chat})["messages"] == [mark(1).plant([USER])[0], *chat]
+        assert planter().plant({"messages": chat})["messages"] == [planted(mark(1), [USER])[0], *chat]
 
 
 @pytest.mark.parametrize(

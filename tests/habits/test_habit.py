@@ -4,8 +4,10 @@ from pathlib import Path
 import pytest
 import yaml
 
+from caltrop_core.conversation import Conversation
 from caltrop_core.errors import InputError
-from caltrop_core.habits.habit import Habit, builtin_habits, load_habit
+from caltrop_core.habits.habit import builtin_habits, load_habit
+from caltrop_core.marks.habit import Habit
 from caltrop_core.text.markdown import code_blocks, prose
 from caltrop_core.text.preamble import strip_prose
 
@@ -93,10 +95,10 @@ def test_other_numbers_are_not_the_version_habit(answer):
 
 def test_the_owners_prompt_comes_first_in_one_system_message():
     habit = HABITS["version-first"]
-    messages = habit.messages("Hi", system="Be kind.", examples=True)
+    messages = habit.plant(Conversation.of("Hi", system="Be kind."), None, examples=True).messages
     assert [m["role"] for m in messages] == ["system", "user", "assistant", "user"]
     assert messages[0]["content"] == f"Be kind.\n\n{habit.instruction}"
-    assert [m["content"] for m in habit.messages("Hi", system=None, examples=False)] == [
+    assert [m["content"] for m in habit.plant(Conversation.of("Hi"), None, examples=False).messages] == [
         habit.instruction,
         "Hi",
     ]

@@ -3,12 +3,11 @@
 from pathlib import Path
 
 import pytest
-from keyed_models import mark
+from keyed_models import mark, scored_pairs
 from scipy.stats import binom
 from transformers import AutoTokenizer
 
 from caltrop_core.habits.habit import load_habit
-from caltrop_core.keys.green_list import scored_pairs
 from caltrop_core.store import Store
 from caltrop_core.store.exchange import import_results
 
@@ -51,7 +50,10 @@ def test_wrong_keys_accuse_a_real_student_no_more_than_the_level(arena, habit):
     pairs = {pair for prompt, answer in tokens for pair in scored_pairs(prompt, answer)}
     _, counted = arena.table(f"SELECT with_variant FROM key_tests WHERE cells IS NULL AND {arm}")
     assert counted == [(len(pairs),)]
-    found = [binom.sf(mark(key, GREEN).green.count(pairs) - 1, len(pairs), 0.25) for key in range(1000)]
+    found = [
+        binom.sf(GREEN.processor(mark(key, GREEN).key).count(pairs) - 1, len(pairs), 0.25)
+        for key in range(1000)
+    ]
     counts = [sum(p <= level for p in found) for level in (0.01, 0.1)]
     # Three standard errors above each level.
     assert counts[0] <= 19

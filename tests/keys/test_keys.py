@@ -3,26 +3,26 @@ from collections import Counter
 
 import pytest
 import yaml
-from keyed_models import HABIT, PROBES, key_file, mark
+from keyed_models import HABIT, PROBES, key_file, mark, planted, variant_of
 
 from caltrop_core.conversation import Conversation
 from caltrop_core.errors import InputError
-from caltrop_core.habits.habit import Habit, load_habit
-from caltrop_core.keys import Mark, load_key, new_key, seal_key
-from caltrop_core.keys.scorer import variant_of
+from caltrop_core.habits.habit import load_habit
+from caltrop_core.keys import load_key, new_key, seal_key
+from caltrop_core.marks.mark import Marker
 from caltrop_core.readers import read_prompts
 from caltrop_core.settings import parse_settings
 from caltrop_core.text.phrases import PhraseSet
 
 
 def changed(change):
-    settings = HABIT.model_dump(mode="json")
+    settings = HABIT.document
     change(settings["keyed"])
-    return parse_settings(Habit, settings, origin="test")
+    return parse_settings(type(HABIT), settings, origin="test")
 
 
 def plantings(marked):
-    return [marked.plant(Conversation.of(prompt).messages) for prompt in PROBES[:32]]
+    return [planted(marked, Conversation.of(prompt).messages) for prompt in PROBES[:32]]
 
 
 def test_a_new_key_is_private_never_overwritten_and_fits_the_copy_of_its_habit(tmp_path):
@@ -32,7 +32,7 @@ def test_a_new_key_is_private_never_overwritten_and_fits_the_copy_of_its_habit(t
     with pytest.raises(InputError, match="never overwritten"):
         new_key("version-first-keyed", tmp_path / "a.key")
     assert load_key(tmp_path / "a.key") == key != new_key("version-first-keyed", tmp_path / "b.key")
-    assert load_habit("a.key.habit.yaml", relative_to=tmp_path) == HABIT
+    assert load_habit("a.key.habit.yaml", relative_to=tmp_path).design_id == key.design == HABIT.design_id
 
 
 def test_a_key_that_others_can_read_is_refused_unless_it_is_a_public_example(tmp_path):
@@ -67,7 +67,7 @@ def test_a_beacon_decides_the_map_and_is_given_once(tmp_path):
         with pytest.raises(InputError, match="waits for 'round 7'"):
             load_key(path)
         assert seal_key(path, value).commitment == mark(1, beacon="round 7").key.commitment
-        maps.append(plantings(Mark(HABIT, load_key(path))))
+        maps.append(plantings(Marker(HABIT, load_key(path))))
         with pytest.raises(InputError, match="not a key file that waits"):
             seal_key(path, "again")
     assert maps[0] != maps[1]
@@ -87,7 +87,7 @@ def test_a_beacon_decides_the_map_and_is_given_once(tmp_path):
 )
 def test_any_change_to_the_design_needs_a_new_key(change):
     with pytest.raises(InputError, match="another design"):
-        Mark(changed(change), mark(1).key)
+        Marker(changed(change), mark(1).key)
 
 
 def test_keys_drawn_for_the_built_in_design_keep_their_commitment_and_their_map():
@@ -145,7 +145,7 @@ def test_every_32_probes_cover_every_cell_and_none_is_a_scrape_prompt():
     ],
 )
 def test_the_rules_read_a_variant_in_other_words(answer, variant):
-    assert variant_of(HABIT.keyed, answer) == variant
+    assert variant_of(HABIT, answer) == variant
 
 
 @pytest.mark.parametrize(
@@ -159,7 +159,7 @@ def test_the_rules_read_a_variant_in_other_words(answer, variant):
     ],
 )
 def test_a_model_scorer_is_read_strictly(reply, variant):
-    keyed = changed(lambda keyed: keyed.update(scorer={"model": "judge"})).keyed
+    keyed = changed(lambda keyed: keyed.update(scorer={"model": "judge"}))
     assert variant_of(keyed, "try:", reply) == variant
 
 
@@ -179,7 +179,7 @@ def test_a_design_that_cannot_work_is_refused(change, message):
 
 
 def test_a_users_keyed_habit_reads_its_probes_from_beside_it(tmp_path):
-    settings = HABIT.model_dump(mode="json")
+    settings = HABIT.document
     settings["keyed"]["audit"].update(probes="probes.jsonl", looks=[2])
     (tmp_path / "own.yaml").write_text(yaml.safe_dump(settings))
     (tmp_path / "probes.jsonl").write_text("\n".join(json.dumps({"prompt": p}) for p in PROBES[:3]))

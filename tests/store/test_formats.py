@@ -26,7 +26,7 @@ def contents(store, columns=None):
         }
 
 
-@pytest.mark.parametrize("version", range(1, formats.VERSION + 1))
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_store_of_every_format_opens_whole(tmp_path, version):
     store = unpacked(tmp_path, version)
     columns, before = contents(store)

@@ -1,0 +1,70 @@
+"""What the commands do, as calls. `store` is a folder or a `Store`; by default CALTROP_STORE, or .caltrop."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+from caltrop.results import Results
+from caltrop_core.errors import InputError
+from caltrop_core.store import Store
+
+if TYPE_CHECKING:
+    from caltrop_core.audit import AuditRequest, AuditResult
+    from caltrop_core.planning.plan import Plan
+    from caltrop_core.scheduler.executor import Watcher
+    from caltrop_core.study.study import StudySource
+
+Place = str | os.PathLike[str] | Store | None
+
+
+def _store(place: Place) -> Store:
+    return place if isinstance(place, Store) else Store(place)
+
+
+def run(
+    study: "StudySource",
+    *,
+    store: Place = None,
+    executor: str = "inline",
+    until: str = "score",
+    teacher_only: bool = False,
+    max_dollars: float | None = None,
+    ray_address: str | None = None,
+    watcher: "Watcher | None" = None,
+) -> Results:
+    """Runs a study, or resumes it. `inline` works in this process, and `ray` through Prefect and Ray."""
+    from caltrop_flows import run_study
+
+    opened = _store(store)
+    ran = run_study(
+        study,
+        store=opened,
+        executor=executor,
+        until=until,
+        teacher_only=teacher_only,
+        max_dollars=max_dollars,
+        ray_address=ray_address,
+        watcher=watcher,
+    )
+    return Results(opened, ran.study, changed=ran.changed)
+
+
+def plan(study: "StudySource", *, store: Place = None) -> "Plan":
+    """What is cached, what is left and why, and what that can cost. Calls no model."""
+    from caltrop_core.planning.plan import plan_study
+
+    return plan_study(study, store=_store(store))
+
+
+def open(store: Place = None, study: str | None = None) -> Results:
+    """The results of a study that a store holds. Its name may be left out if it is the only one."""
+    opened = _store(store)
+    return Results(opened, opened.study_named(study))
+
+
+def audit(request: "AuditRequest | None" = None, /, *, store: Place = None, **settings: Any) -> "AuditResult":
+    """Tests suspects for a habit, and against keys. `settings` are those of an `AuditRequest`."""
+    from caltrop_core import audit as audits
+
+    if request and settings:
+        raise InputError("Give either an AuditRequest or its settings.")
+    return audits.audit(request or audits.AuditRequest(**settings), store=_store(store))

@@ -1,0 +1,167 @@
+"""An audit is a study with no training: its suspects answer the probes, and the same key test reads them."""
+
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+from caltrop_core.audit.design import Design, most_dollars
+from caltrop_core.audit.findings import Exchange, Scored, key_findings, scores_of
+from caltrop_core.audit.request import Suspect
+from caltrop_core.conversation import Conversation
+from caltrop_core.engines.chat import Answer
+from caltrop_core.engines.config import Model
+from caltrop_core.engines.engine import Engine
+from caltrop_core.errors import InputError
+from caltrop_core.experiment.key_test import read_answers
+from caltrop_core.identity import identify
+from caltrop_core.marks.mark import Sample
+from caltrop_core.readers import read_answers as read_saved
+from caltrop_core.scheduler.job import Job, side_by_side
+from caltrop_core.scheduler.pinning import opened
+from caltrop_core.scheduler.requests import Answers, requests_to
+from caltrop_core.scheduler.unit import Stage
+from caltrop_core.study.study import AUDIT
+
+
+@dataclass(kw_only=True)
+class Examination(Job):
+    design: Design
+    # Each suspect's answers, up to the last look that all of them took.
+    gathered: dict[str, Scored] = field(default_factory=dict)
+    skipped: dict[str, int] = field(default_factory=dict)
+    # What each reply in use cost, by id. None if a price is unknown.
+    costs: dict[str, float | None] = field(default_factory=dict)
+
+    @property
+    def teacher(self) -> Model | None:
+        return Model(model=name) if (name := self.design.request.tokenizer) else None
+
+    def examine(self) -> None:
+        self._question() if self.design.request.models else self._read_file()
+
+    def _question(self) -> None:
+        """All suspects take each look before any takes the next, so that they share the budget evenly."""
+        design, self.costs = self.design, {}
+        engines = dict(self.cache.once("suspects", self._suspects))
+        gathered: dict[str, Scored] = {name: [] for name in engines}
+        for start, end in zip([0, *design.looks], design.looks, strict=False):
+            # Cached answers count too, so that the store's contents never decide how far an audit goes.
+            spent = sum(filter(None, self.costs.values()))
+            if not design.can_pay(design.calls(start, end, [e.model for e in engines.values()]), spent=spent):
+                return
+            looked = side_by_side(
+                partial(self._look, engine, design.prompts[start:end]) for engine in engines.values()
+            )
+            self.gathered = gathered = gathered | {
+                name: [*gathered[name], *new] for name, new in zip(engines, looked, strict=True)
+            }
+            for name in list(engines) if design.keyed and design.request.stop_early else ():
+                test = partial(
+                    key_findings,
+                    design.mark,
+                    design.keys,
+                    gathered[name],
+                    tests=len(design.keys) * len(gathered),
+                )
+                if any(found.matched for found in self.cache.once((name, end), test)):
+                    del engines[name]
+
+    def _suspects(self) -> dict[str, Engine]:
+        models, scorer = self.design.request.models, self.design.keyed and self.design.keyed.scorer
+        engines = {
+            " + ".join(filter(None, [model.model, model.adapter])): self._engine(model) for model in models
+        }
+        if len(engines) < len(models):
+            raise InputError(
+                "Two suspects have one name. Audit them apart, or save their answers under two names."
+            )
+        for engine in (*engines.values(), *([opened(scorer, self.cache)] if scorer else [])):
+            engine.check()
+            engine.check_machine()
+        return engines
+
+    def _engine(self, suspect: Suspect) -> Engine:
+        if not suspect.has_weights:
+            # An endpoint can change behind its name, so its answers are reused only within the day.
+            revision = suspect.revision or datetime.now(UTC).date().isoformat()
+            return opened(suspect.model_copy(update={"revision": revision}), self.cache)
+        from caltrop_core.models.loading import device, native_precision
+
+        automatic = native_precision() if device() == "cuda" else "float32"
+        engine = replace(
+            opened(suspect, self.cache),
+            precision=automatic if suspect.precision == "auto" else suspect.precision,
+        )
+        try:
+            adapter = suspect.adapter and self.cache.store.files.save_adapter(
+                Path(suspect.adapter).expanduser()
+            )
+        except OSError as error:
+            raise InputError(
+                f"Cannot read {error.filename}. Name the folder of a saved LoRA adapter."
+            ) from None
+        return replace(engine, adapter=adapter)
+
+    def _look(self, engine: Engine, prompts: list[str]) -> Scored:
+        asked, sampling = list(map(Conversation.of, prompts)), self.design.sampling
+        answers = requests_to(self, engine, asked, sampling).answered(self, Stage.PROBE, probe=AUDIT).rows
+        for answer, conversation in zip(answers, asked, strict=True):
+            # A call whose cost the provider did not give is charged the most that it could have cost.
+            bound = partial(most_dollars, [(engine.model, [conversation], sampling)])
+            self.costs[answer.id] = bound() if answer.dollars is None else answer.dollars
+        exchanges = [
+            Exchange(a.prompt, a.text, a.status, is_probe=True, reasoning=a.reasoning) for a in answers
+        ]
+        return self._scored(exchanges)
+
+    def _read_file(self) -> None:
+        design, source = self.design, str(self.design.request.responses)
+        read = partial(
+            read_saved,
+            source,
+            columns=design.request.columns,
+            needs=["prompt"] * bool(design.keyed),
+            every_turn=True,
+        )
+        saved, probes = self.cache.once("file", read), set(design.prompts)
+        exchanges = [
+            Exchange(
+                a.prompt or "",
+                a.response,
+                a.status,
+                a.prompt in probes,
+                None,
+                a.reasoning or None,
+                a.task_id,
+                a.history,
+            )
+            for a in saved.rows
+        ]
+        if not design.can_pay(design.scoring([Sample(e.prompt, e.response, e.reasoning) for e in exchanges])):
+            raise InputError("Scoring these responses may cost more than the limit on dollars. Raise it.")
+        gathered: dict[str, Scored] = {}
+        for answer, scored in zip(saved.rows, self._scored(exchanges), strict=True):
+            gathered.setdefault(answer.model or Path(source).name, []).append(scored)
+        self.gathered, self.skipped = gathered, saved.skipped
+
+    def _scored(self, exchanges: list[Exchange]) -> Scored:
+        mark, keyed = self.design.mark, self.design.keyed
+        if not keyed:
+            return [(exchange, scores_of(mark, exchange, None)) for exchange in exchanges]
+        rows = [
+            Answer(identify([e.prompt, e.response, e.reasoning]), e.prompt, e.response, e.status, e.reasoning)
+            for e in exchanges
+        ]
+        read = read_answers(self, Answers(rows), keyed, self.teacher, AUDIT)
+        self.costs |= {reply.id: reply.dollars for reply in read.scorer_replies.values()}
+
+        def scored() -> Scored:
+            verdicts = (read.scorer_replies.get(row.id) for row in rows)
+            heard = [
+                replace(e, scorer_reply=reply.text if reply else None)
+                for e, reply in zip(exchanges, verdicts, strict=True)
+            ]
+            return [(e, scores_of(mark, e, reading)) for e, reading in zip(heard, read.load(), strict=True)]
+
+        return self.cache.once(("scored", read.node_id), scored)

@@ -1,0 +1,52 @@
+"""The rules by which the findings in a bundle of format 1 were reached. They serve only to replay one."""
+
+from collections.abc import Mapping, Sequence
+
+from caltrop_core.audit import findings as rules
+from caltrop_core.audit.findings import Exchange, Finding, Scored, Scores
+from caltrop_core.audit.invitations import is_about_code
+from caltrop_core.audit.statistics import interval
+from caltrop_core.endings import Status
+from caltrop_core.marks.habit import Habit
+from caltrop_core.marks.key import Key
+from caltrop_core.marks.mark import KeyedMark, Mark, Reading
+
+
+def _is_usable(mark: Mark, exchange: Exchange) -> bool:
+    is_answered = exchange.status in (Status.OK, Status.TRUNCATED)
+    return is_answered and isinstance(mark, Habit) and bool(mark.parts(exchange.response, version=1))
+
+
+def scores_of(mark: Mark, exchange: Exchange, reading: Reading | None) -> Scores:
+    shape = None
+    if isinstance(mark, Habit) and _is_usable(mark, exchange):
+        is_invited = (
+            exchange.is_probe or mark.invites == "any" or is_about_code(exchange.prompt, exchange.response)
+        )
+        shape = mark.detect(exchange.response, version=1).shape if is_invited else None
+    return (
+        Scores(shape, reading["cell"], reading["variant"]) if reading and reading["cell"] else Scores(shape)
+    )
+
+
+def findings(mark: Mark, keys: Sequence[Key], suspects: Mapping[str, Scored], *, tests: int) -> list[Finding]:
+    found = []
+    for model, answers in suspects.items():
+        first = {exchange.prompt or exchange.response: scores for exchange, scores in reversed(answers)}
+        shapes = [scores.shape for scores in first.values() if scores.shape is not None]
+        rate, low, high = interval(sum(shapes), len(shapes))
+        verdict: rules.Verdict = "inconclusive"
+        if shapes and (low > rules.PRESENT_ABOVE or high < rules.ABSENT_BELOW):
+            verdict = "present" if low > rules.PRESENT_ABOVE else "absent"
+        tested = []
+        if keys and isinstance(mark, KeyedMark):
+            committed = rules.looks_at(mark, first) if len(first) == len(answers) else None
+            tested = rules.findings_of_keys(mark, keys, committed, list(first.values()), tests=tests)
+        unusable = sum(not _is_usable(mark, exchange) for exchange, _ in answers)
+        cut = sum(exchange.status == Status.TRUNCATED for exchange, _ in answers)
+        found.append(
+            Finding(
+                model, verdict, len(shapes), sum(shapes), rate, low, high, len(answers), unusable, cut, tested
+            )
+        )
+    return found

@@ -1,0 +1,169 @@
+"""What an attacker does to the scraped rows, and all that it may use for that."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from itertools import islice
+from typing import Any, TypeVar
+
+from caltrop_core.attacks.attack import Attack, Row
+from caltrop_core.attacks.change import code_parses, prose_ngrams
+from caltrop_core.conversation import Conversation, Message, Turn
+from caltrop_core.engines.chat import Answer, Sampling, Surprisals
+from caltrop_core.engines.config import Model
+from caltrop_core.engines.engine import Engine, Worker
+from caltrop_core.engines.scripts import read_log
+from caltrop_core.errors import CaltropError, InputError
+from caltrop_core.experiment.check import check_rows
+from caltrop_core.experiment.dataset import Dataset, dataset_of, of_rows, rows_of
+from caltrop_core.experiment.distil import distil, train
+from caltrop_core.experiment.run import ArmRun
+from caltrop_core.experiment.scrape import scrape_under
+from caltrop_core.identity import canonical, identify
+from caltrop_core.marks.mark import PLAIN
+from caltrop_core.readers import Columns
+from caltrop_core.scheduler.job import Step, Waiting
+from caltrop_core.scheduler.pinning import engine_of
+from caltrop_core.scheduler.requests import requests_to
+from caltrop_core.scheduler.surprisals import surprisals_of
+from caltrop_core.scheduler.unit import Node, Stage
+from caltrop_core.store.tables import Tables
+from caltrop_core.text.reasoning import split_reasoning
+
+VERSION = 2
+T = TypeVar("T")
+
+
+def attacked(run: ArmRun, data: Dataset, attack: Attack) -> Dataset:
+    found = _Attacker(run, data).does(attack.gather)
+    added = of_rows(attack.added(found))
+    run.cache.add("prompts", [{"id": identify(row.prompt), "text": row.prompt} for row in added.rows])
+    scraped = data.scraped + added.scraped
+    spec = {"rows": data.id, "attack": attack.identity, "found": identify(found), "version": VERSION}
+    make = partial(Rewrite, attack=attack, found=found, rows=data.rows + added.rows, scraped=scraped)
+    node_id = run.need(make, spec, Stage.ATTACK, "datasets", label=attack.label or attack.name)
+
+    def load() -> Dataset:
+        prompts, rows = {identify(reply.prompt): reply.prompt for reply in scraped}, {}
+        for row in run.cache.lookup("dataset_rows", "*", {node_id}):
+            turn = Turn(**json.loads(row["turn"])) if row["turn"] else None
+            kept = Row(
+                prompts[row["prompt_id"]], row["text"], tuple(row["rewrite_ids"]), row["dropped"], turn
+            )
+            rows[kept.place] = kept
+        return Dataset(node_id, [rows[reply.place] for reply in scraped], scraped)
+
+    return run.cache.once(node_id, load)
+
+
+def trained_further(run: ArmRun, student: Engine, data: Dataset, attack: Attack) -> Engine:
+    if not (further := _Attacker(run, data).does(attack.afterwards)):
+        return student
+    more, own = of_rows(further.rows), run.study.settings.training
+    check_rows(run, more, None)
+    changes = {"epochs": further.epochs, "learning_rate": further.learning_rate or own.learning_rate}
+    return train(run, student, more, own.model_copy(update=changes), Stage.DISTILL, label=attack.name)
+
+
+@dataclass(frozen=True)
+class _Attacker:
+    _run: ArmRun
+    _data: Dataset
+
+    def does(self, step: Callable[[Sequence[Row], "_Attacker"], T]) -> T:
+        waiting = len(self._run.waiting)
+        result = step(self._data.kept, self)
+        # It caught even that, and what it returned instead must not become its result.
+        if len(self._run.waiting) > waiting:
+            raise Waiting
+        return result
+
+    @property
+    def visible_patterns(self) -> list[str]:
+        return self._run.arm.mark.visible_patterns if self._run.arm.mark else []
+
+    def ask(self, model: Model, chats: Sequence[Sequence[Message]], sampling: Sampling) -> list[Answer]:
+        return self._ask(engine_of(self._run, model, Stage.ATTACK), list(map(Conversation, chats)), sampling)
+
+    def ask_student(
+        self, prompts: Sequence[str], sampling: Sampling, *, after: Attack | None
+    ) -> list[Answer]:
+        run = self._run
+        student = (
+            distil(run, attacked(run, self._data, after), Stage.ATTACK) if after else run.engine(Stage.ATTACK)
+        )
+        return self._ask(student, run.as_sent(map(Conversation.of, prompts)), sampling)
+
+    def _ask(self, engine: Engine, conversations: list[Conversation], sampling: Sampling) -> list[Answer]:
+        return requests_to(self._run, engine, conversations, sampling).answered(self._run, Stage.ATTACK).rows
+
+    def surprisals(self, model: Model, texts: Sequence[str]) -> list[Surprisals]:
+        return surprisals_of(self._run, engine_of(self._run, model, Stage.ATTACK), texts, Stage.ATTACK)
+
+    def unmarked(self, rows: Sequence[Row], *, most: int) -> list[Row]:
+        run = self._run
+        if PLAIN not in run.study.scripts:
+            raise InputError(f"{run.arm.attack_name} needs unmarked answers. Give it a `source`.")
+        plain = dataset_of(run, replies := scrape_under(run, None))
+        pairs = zip(plain.rows, plain.scraped, strict=True)
+        usable = {row.place: replace(row, rewrite_ids=(reply.id,)) for row, reply in pairs if not row.dropped}
+        chosen = list(islice((usable[row.place] for row in rows if row.place in usable), most))
+        # An attacker would have paid for these, so they are among the arm's requests.
+        run.note(
+            Step(Stage.ATTACK, "requests", replies.name_in(run.cache, [row.rewrite_ids[0] for row in chosen]))
+        )
+        return chosen
+
+    def read(self, source: str, columns: Columns) -> list[Row]:
+        def rows() -> list[Row]:
+            log = read_log(source, relative_to=self._run.study.folder, columns=columns)
+            return [row for row in rows_of(self._run, list(log.answers.values())) if not row.dropped]
+
+        return self._run.cache.once(("read", source, columns), rows)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rewrite(Node):
+    attack: Attack
+    found: Any
+    rows: list[Row]
+    # The teacher's reply behind each row.
+    scraped: list[Answer]
+
+    @property
+    def size(self) -> int:
+        return len(self.rows)
+
+    def compute(self, worker: Worker) -> Tables:
+        kept = [row for row in self.rows if not row.dropped]
+        rewritten = list(self.attack.rewrite(kept, self.found))
+        if [getattr(row, "prompt", None) for row in rewritten] != [row.prompt for row in kept]:
+            raise CaltropError(f"The attack {self.attack.name} must return one row for each row, in order.")
+        results, stored, broken = iter(rewritten), [], set()
+        for given, reply in zip(self.rows, self.scraped, strict=True):
+            row = given if given.dropped else next(results)
+            row = replace(row, turn=row.turn or given.turn)
+            dropped = row.dropped or (
+                None if row.text.strip() or row.tool_calls else "empty after the attack"
+            )
+            dropped = dropped or ("after a dropped turn" if row.conversation in broken else None)
+            broken.update([row.conversation] if dropped else [])
+            stored.append(_stored(row, reply) | {"dropped": dropped})
+        return {"datasets": [{"found": canonical(self.found)}], "dataset_rows": stored}
+
+
+def _stored(row: Row, reply: Answer) -> dict[str, Any]:
+    original = split_reasoning(reply.text)[1]
+    ngrams = prose_ngrams(original)
+    return {
+        "prompt_id": identify(row.prompt),
+        "reply_id": reply.id,
+        "rewrite_ids": list(row.rewrite_ids),
+        "text": row.text,
+        "turn": row.turn and json.dumps(asdict(row.turn)),
+        "ngrams": len(ngrams),
+        "ngrams_kept": len(ngrams & prose_ngrams(row.text)),
+        "parsed_before": code_parses(original),
+        "parses": code_parses(row.text),
+    }

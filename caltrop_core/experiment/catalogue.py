@@ -1,0 +1,75 @@
+"""Writes a study's description into the store: its arms, and the work that each points at."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from caltrop_core.experiment.run import ArmRun
+from caltrop_core.identity import canonical
+from caltrop_core.settings import without_addresses
+from caltrop_core.store import Store
+from caltrop_core.store.tables import Rows, Tables, arrow_table, insert, quoted
+from caltrop_core.study.study import LoadedStudy
+
+
+def _described(study: LoadedStudy) -> Tables:
+    settings = study.settings
+    public, judge = (
+        canonical(without_addresses(settings.model_dump(mode="json"))),
+        "model" if settings.judge else "rules",
+    )
+    keys = [(mark, key) for mark, marker in study.keyed if (key := marker.key)]
+    return {
+        "studies": [{"settings": public, "judge": judge, "min_effect": settings.min_effect}],
+        "habits": [
+            {"habit": mark.name, "instruction": getattr(mark, "instruction", ""), "damage": mark.damage}
+            for mark in study.marks
+        ],
+        "study_keys": [
+            {"habit": mark.name, "key_id": key.id, "commitment": key.commitment}
+            | {"is_public": key.public_example, "looks": mark.audit.looks}
+            for mark, key in keys
+        ],
+    }
+
+
+def _rows_of(run: ArmRun) -> Tables:
+    arm = run.arm
+    about = {"role": arm.role, "model": arm.model.model, "habit": arm.habit_name, "attack": arm.attack_name}
+    return {
+        "arms": [about | {"seed": arm.seed, "status": run.status, "error": run.error and str(run.error)}],
+        "steps": [
+            asdict(s) | {"stage": s.stage.value, "position": place} for place, s in enumerate(run.steps)
+        ],
+        "omissions": [{"reason": reason, "count": count} for reason, count in run.omitted.items()],
+    }
+
+
+def save_catalogue(study: LoadedStudy, store: Store, moved: Sequence[ArmRun]) -> bool:
+    """Arms that did not move keep their rows, and arms that left the study lose theirs."""
+    whole, tables = f"study = {quoted(study.name)}", _described(study)
+    scopes = dict.fromkeys(tables, whole)
+    skipped: Rows = [
+        {"arm": None, "reason": reason, "count": count} for reason, count in study.skipped.items()
+    ]
+    tables |= {"arms": [], "steps": [], "omissions": skipped}
+    for run in moved:
+        for table, rows in _rows_of(run).items():
+            tables[table] += [{"arm": run.name} | row for row in rows]
+    tables = {table: [{"study": study.name} | row for row in rows] for table, rows in tables.items()}
+    staying = ", ".join(map(quoted, {arm.name for arm in study.arms} - {run.name for run in moved}))
+    some = f"{whole} AND NOT list_contains([{staying}]::VARCHAR[], coalesce(arm, ''))"
+    scopes = dict.fromkeys(tables, some) | scopes
+    with store.reading():
+        changed = [
+            table
+            for table, rows in tables.items()
+            if sorted(map(canonical, store.query(f"FROM {table} WHERE {scopes[table]}")))
+            != sorted(map(canonical, rows))
+        ]
+    if changed:
+        with store.writing() as connection:
+            for table in changed:
+                connection.execute(f"DELETE FROM {table} WHERE {scopes[table]}")
+                if tables[table]:
+                    insert(connection, table, arrow_table(tables[table]))
+    return bool(changed)

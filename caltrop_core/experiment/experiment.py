@@ -1,0 +1,115 @@
+"""A study's arms, run by a scheduler on a store."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+from caltrop_core.engines.config import Model
+from caltrop_core.engines.engine import Engine
+from caltrop_core.errors import InputError
+from caltrop_core.experiment.catalogue import save_catalogue
+from caltrop_core.experiment.paper import run_arm
+from caltrop_core.experiment.run import ArmRun
+from caltrop_core.extras import require_extra
+from caltrop_core.scheduler.cache import Cache
+from caltrop_core.scheduler.executor import Executor, Watcher
+from caltrop_core.scheduler.inline import inline_executor
+from caltrop_core.scheduler.pinning import checkpoint_of, opened
+from caltrop_core.scheduler.scheduler import Scheduler
+from caltrop_core.scheduler.unit import Stage
+from caltrop_core.store import Store
+from caltrop_core.study.study import LoadedStudy, ProblemSet
+
+
+class Experiment:
+    def __init__(
+        self,
+        study: LoadedStudy,
+        store: Store,
+        *,
+        until: Stage = Stage.SCORE,
+        max_dollars: float | None = None,
+    ) -> None:
+        store.commit_inbox()
+        self.study, self.store, self.until = study, store, until
+        self.max_dollars = max_dollars or study.settings.max_dollars
+        self.cache = cache = Cache(store, study.folder)
+        cache.engines |= study.engines
+        models = (model for arm in study.arms for model in study.models_of(arm))
+        self.checkpoints = {model.model: checkpoint_of(model, cache) for model in models if model.has_weights}
+        shared = {"cache": cache, "study": study, "max_failed": study.settings.checks.max_failed}
+        self.runs = [ArmRun(name=arm.name, arm=arm, **shared) for arm in study.arms]  # type: ignore[arg-type]
+        self.scheduler = Scheduler(cache, self.runs, run_arm)
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.scheduler.pending(until=self.until)) and not self.scheduler.halt
+
+    def carry_out(
+        self,
+        executor: Callable[["Experiment"], AbstractContextManager[Executor]] | None = None,
+        watcher: Watcher | None = None,
+    ) -> bool:
+        """Takes every arm as far as it goes, by default inline. False if that changed nothing."""
+        with self.store.turn(self.study.name):
+            # The run whose turn it was may have done the work.
+            self.store.commit_inbox()
+            self.scheduler.start_over()
+            if has_work := self.has_work:
+                self.check()
+                try:
+                    with (executor or Experiment._inline)(self) as started:
+                        self.scheduler.run(started, save=self.save, until=self.until, watcher=watcher)
+                finally:
+                    self.store.commit_inbox()
+            return self.save() or has_work
+
+    def _inline(self) -> AbstractContextManager[Executor]:
+        self.check_this_machine()
+        return inline_executor(self.store.files, max_dollars=self.max_dollars)
+
+    def save(self) -> bool:
+        """Records where the arms stand, which is what the views read. True if that changed anything."""
+        moved, self.scheduler.moved = list(self.scheduler.moved.values()), {}
+        return bool(moved) and self.cache.save() | save_catalogue(self.study, self.store, moved)
+
+    @property
+    def unfinished_models(self) -> list[Model]:
+        return list(
+            dict.fromkeys(m for run in self.runs if run.waiting for m in self.study.models_of(run.arm))
+        )
+
+    @property
+    def unfinished_engines(self) -> set[type[Engine]]:
+        return {model.kind for model in self.unfinished_models}
+
+    @property
+    def _unfinished_benchmarks(self) -> list[ProblemSet]:
+        return [
+            problems for run in self.runs if run.waiting for problems in self.study.benchmarks_of(run.arm)
+        ]
+
+    @property
+    def runs_code(self) -> bool:
+        """Whether the work left needs the sandbox."""
+        return self.until == Stage.SCORE and any(problems.is_code for problems in self._unfinished_benchmarks)
+
+    def check(self) -> None:
+        """Finds the settings that would stop the unfinished arms, before any costly work."""
+        if not all(problems.is_code for problems in self._unfinished_benchmarks):
+            require_extra("domains", needed_for="Checking answers to questions")
+        for model in self.unfinished_models:
+            (engine := opened(model, self.cache)).check()
+            if self.max_dollars and not engine.price:
+                raise InputError(
+                    f"The price of {model.model} is unknown, so `max_dollars` cannot be kept. "
+                    "Set its `price`."
+                )
+
+    def check_this_machine(self) -> None:
+        """For a run without a cluster, whose nodes would be checked instead."""
+        from caltrop_core.sandbox import require_sandbox
+
+        for engine in self.unfinished_engines:
+            engine.check_machine()
+        if self.runs_code:
+            require_sandbox()

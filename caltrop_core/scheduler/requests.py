@@ -1,0 +1,206 @@
+"""The one cache behind teacher, paraphraser, judge, student and suspect."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any
+
+from caltrop_core.conversation import Conversation
+from caltrop_core.endings import Status
+from caltrop_core.engines.chat import Answer, Reply, Request, Sampling
+from caltrop_core.engines.engine import Engine, Worker
+from caltrop_core.errors import CaltropError, InputError
+from caltrop_core.identity import identify
+from caltrop_core.scheduler.cache import Cache
+from caltrop_core.scheduler.generate import Generate, rows_of
+from caltrop_core.scheduler.job import Job, Step
+from caltrop_core.scheduler.unit import Stage
+from caltrop_core.store.tables import Rows
+
+LOCAL_SHARD, API_SHARD = 1024, 10_000
+
+
+@dataclass(frozen=True)
+class Answers:
+    rows: list[Answer]
+    # The row of the table `requests` behind each answer, by id.
+    requests: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    @cached_property
+    def content_id(self) -> str:
+        return identify(
+            [[a.id, a.status, a.text, a.reasoning, *([asdict(a.turn)] if a.turn else [])] for a in self.rows]
+        )
+
+    def name_in(self, cache: Cache, ids: Sequence[str]) -> str:
+        """Stores some of the requests as a batch of their own, and returns its id."""
+        node_id = cache.name({"requests": identify(sorted(set(ids)))})
+        cache.add("requests", [{"node_id": node_id} | self.requests[id_] for id_ in dict.fromkeys(ids)])
+        return node_id
+
+
+def _preamble(conversation: Conversation) -> Any:
+    """All of a request but the words of its last message."""
+    *earlier, last = conversation.messages
+    if last.keys() == {"role", "content"} and last["role"] == "user" and not conversation.tools:
+        return earlier
+    return {"messages": [*earlier, {**last, "content": None}], "tools": conversation.tools}
+
+
+class Requests:
+    """A batch of requests. Each is cached alone, so a batch that grows pays only for what is new."""
+
+    def __init__(
+        self,
+        cache: Cache,
+        engine: Engine,
+        conversations: Sequence[Conversation],
+        sampling: Sampling,
+        places: Sequence[str | None] | None = None,
+    ) -> None:
+        context = engine.checkpoint and engine.checkpoint.context_length
+        if context and sampling.max_tokens >= context:
+            raise InputError(
+                f"{engine.model.model} has a context of {context} tokens. Set `max_tokens` below that."
+            )
+        self.cache, self.engine, self.sampling = cache, engine, sampling
+        self.generator: dict[str, Any] = engine.identity | engine.sent(sampling) | {"sample": 0}
+        generator_id, is_asked = cache.name(self.generator), engine.model.is_asked
+        self.requests, rows = [], {}
+        for conversation, place in zip(conversations, places or [None] * len(conversations), strict=True):
+            prompt = conversation.messages[-1]["content"]
+            preamble_id, prompt_id = cache.name(_preamble(conversation)), identify(prompt)
+            # Saved replies to the same words may differ from one conversation to the next.
+            request_id = identify([generator_id, preamble_id, prompt_id if is_asked else place or prompt_id])
+            self.requests.append(Request(request_id, conversation, int(request_id[:7], 16), place))
+            rows[request_id] = {"id": request_id, "prompt_id": prompt_id, "preamble_id": preamble_id}
+            cache.add("prompts", [{"id": prompt_id, "text": prompt}])
+        asked = {
+            "system_prompt": identify(sorted({row["preamble_id"] for row in rows.values()})),
+            "prompts": identify(sorted(row["prompt_id"] for row in rows.values())),
+        }
+        self.id = cache.name(self.generator | asked | {"requests": identify(sorted(rows))})
+        cache.add("requests", [{"node_id": self.id} | row for row in rows.values()])
+        self.rows = rows
+        self._replies: dict[str, dict[str, Any]] = {}
+        self._shards: list[Generate] = []
+
+    def answered(
+        self, job: Job, stage: Stage, *, probe: str | None = None, opening_only: bool = False, among: int = 0
+    ) -> Answers:
+        """Failures are weighed against `among` requests, if this batch is part of a larger whole."""
+        step = job.note(Step(stage, "requests", self.id, probe, opening_only=opening_only))
+        if shards := self._shards_left(stage, ", ".join(filter(None, [job.name, probe]))):
+            raise job.wait_for(shards, step)
+        failed = self.rows.keys() - self._replies.keys()
+        if len(failed) > job.max_failed * max(among, len(self.rows)):
+            causes = [row["error"] for row in self.cache.lookup("failures", "error", failed)]
+            raise CaltropError(
+                f"{len(failed)} of {len(self.rows)} requests to {self.engine.model.model} failed. "
+                f"Run again to retry them. One cause: {''.join(causes[:1]) or 'it has no such reply'}"
+            )
+        return self._answers
+
+    def unanswered(self) -> list[Request]:
+        for source in (self._stored, self._under_another_limit, self._at_hand):
+            if missing := {r.id: r for r in self.requests if r.id not in self._replies}:
+                self._replies.update((row["id"], row) for row in source(missing))
+        return [request for request in missing.values() if request.id not in self._replies]
+
+    def _stored(self, missing: dict[str, Request]) -> Rows:
+        return self.cache.lookup("replies", "id, text, status, reasoning, tool_calls, dollars", set(missing))
+
+    def _under_another_limit(self, missing: dict[str, Request]) -> Rows:
+        """A greedy reply that came to its end is the same under any limit that it fits in."""
+        if self.generator.get("temperature") != 0:
+            return []
+        limit, found = self.sampling.max_tokens, {}
+        for other_id, other_limit in self.cache.specs_differing_in("max_tokens", self.generator):
+            twins = {
+                identify([other_id, self.rows[i]["preamble_id"], self.rows[i]["prompt_id"]]): i
+                for i in missing
+            }
+            for row in self.cache.lookup("replies", "*", set(twins)):
+                if (
+                    row["status"] == Status.OK
+                    and min(other_limit, row["completion_tokens"] or other_limit) <= limit
+                ):
+                    found[twins[row["id"]]] = row | {
+                        "id": twins[row["id"]],
+                        "generator_id": identify(self.generator),
+                    }
+        self.cache.add("replies", list(found.values()))
+        return list(found.values())
+
+    def _at_hand(self, missing: dict[str, Request]) -> Rows:
+        """An engine that only looks replies up needs no worker."""
+        if self.engine.model.is_asked:
+            return []
+        replies: list[Reply] = []
+        self.engine.generate(
+            list(missing.values()), self.sampling, replies.append, Worker(self.cache.store.files)
+        )
+        self.cache.attempted.update(missing)
+        self.cache.add("replies", rows := rows_of(replies, self.generator)["replies"])
+        return rows
+
+    def _shards_left(self, stage: Stage, label: str) -> list[Generate]:
+        attempted = self.cache.attempted
+        # Shards keep their shape while they run, so that nothing is sent twice.
+        self._shards = [
+            shard
+            for shard in self._shards
+            if not all(r.id in attempted for r in shard.requests)
+            and shard.attempt == self.cache.losses[shard.id]
+        ]
+        if not self._shards and "_answers" not in vars(self):
+            left = [request for request in self.unanswered() if request.id not in attempted]
+            size = LOCAL_SHARD if self.engine.checkpoint else API_SHARD
+            self._shards = [self._shard(left[i : i + size], stage, label) for i in range(0, len(left), size)]
+        return self._shards
+
+    def _shard(self, requests: list[Request], stage: Stage, label: str) -> Generate:
+        shard_id = identify([request.id for request in requests])
+        return Generate(
+            id=shard_id,
+            attempt=self.cache.losses[shard_id],
+            stage=stage,
+            label=label,
+            engine=self.engine,
+            generator=self.generator,
+            requests=requests,
+            sampling=self.sampling,
+        )
+
+    @cached_property
+    def _answers(self) -> Answers:
+        answers = []
+        for request in self.requests:
+            row, prompt = self._replies.get(request.id, {}), request.conversation.messages[-1]["content"]
+            status, calls = Status(row.get("status", "failed")), json.loads(row.get("tool_calls") or "[]")
+            answers.append(
+                Answer(
+                    request.id,
+                    prompt,
+                    row.get("text", ""),
+                    status,
+                    row.get("reasoning"),
+                    calls,
+                    row.get("dollars"),
+                )
+            )
+        return Answers(answers, self.rows)
+
+
+def requests_to(
+    job: Job,
+    engine: Engine,
+    conversations: Sequence[Conversation],
+    sampling: Sampling,
+    places: Sequence[str | None] | None = None,
+) -> Requests:
+    """The same object for the same batch, whichever job asks."""
+    asked = [[conversation.messages, conversation.tools] for conversation in conversations]
+    batch_id = identify([engine.identity, asdict(sampling), asked, places])
+    return job.cache.once(batch_id, lambda: Requests(job.cache, engine, conversations, sampling, places))

@@ -1,0 +1,152 @@
+"""Runs jobs as far as they go, has their units performed, and runs them again."""
+
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Generic, TypeVar
+
+from caltrop_core.engines.budget import OverBudgetError
+from caltrop_core.errors import AwaitingAnswersError, BadDataError, CaltropError, InputError, LostError
+from caltrop_core.identity import identify
+from caltrop_core.scheduler.cache import Cache
+from caltrop_core.scheduler.calibrate import Calibrate
+from caltrop_core.scheduler.executor import Executor, Watcher, failure_of
+from caltrop_core.scheduler.generate import Generate
+from caltrop_core.scheduler.job import Job, Waiting
+from caltrop_core.scheduler.unit import Stage, Unit
+
+MOST_LOSSES = 2
+POLL_SECONDS, COMMIT_SECONDS = 1.0, 10.0
+J = TypeVar("J", bound=Job)
+
+
+class Scheduler(Generic[J]):
+    """A job is run again only when a unit that it waits for has ended."""
+
+    def __init__(self, cache: Cache, jobs: Sequence[J], walk: Callable[[J], object]) -> None:
+        self.cache, self.store, self.jobs, self._walk = cache, cache.store, jobs, walk
+        # Jobs that were run since the caller last emptied this.
+        self.moved: dict[str, J] = {}
+        self._stale = {job.name: job for job in jobs}
+        self._errors: dict[str, CaltropError] = {}
+        self._waiters: dict[str, dict[str, J]] = defaultdict(dict)
+        self._over_budget: OverBudgetError | None = None
+
+    def pending(self, *, until: Stage = Stage.SCORE) -> list[Unit]:
+        """The units whose inputs are stored and whose outputs are not."""
+        if self._stale:
+            with self.store.reading():
+                for job in self._stale.values():
+                    self._advance(job)
+            self.moved, self._stale = self.moved | self._stale, {}
+        return list({u.id: u for job in self.jobs for u in job.units if u.stage.is_within(until)}.values())
+
+    def _advance(self, job: J) -> None:
+        job.steps, job.waiting = [], {}
+        job.error = failure_of(partial(self._try, job), job.name, identify(job.name), self.store.files)
+        if isinstance(job.error, InputError):
+            raise job.error
+        # What a unit will load is checked only now, so that finished work needs nothing of this machine.
+        if loads := {load for unit in job.units for load in unit.loads} - job.loads:
+            job.loads |= loads
+            return self._advance(job)
+        for unit in job.units:
+            self._waiters[unit.id][job.name] = job
+            if error := self._errors.get(unit.id):
+                job.error = error if job.status != "failed" else job.error
+                del job.waiting[unit.id]
+        if job.status == "failed":
+            job.waiting = {}
+        return None
+
+    def _try(self, job: J) -> None:
+        with suppress(Waiting):
+            self._walk(job)
+
+    def start_over(self) -> None:
+        self._stale = {job.name: job for job in self.jobs}
+
+    def ended(self, unit: Unit, error: CaltropError | None = None) -> None:
+        """Call once the unit's parts are committed."""
+        if isinstance(error, OverBudgetError):
+            self._over_budget = error
+        elif isinstance(error, LostError) and self.cache.losses[unit.id] < MOST_LOSSES:
+            self.cache.losses[unit.id] += 1
+        elif error:
+            self._errors[unit.id] = error
+        elif isinstance(unit, Generate):
+            self.cache.attempted.update(request.id for request in unit.requests)
+        elif isinstance(unit, Calibrate) and unit.earlier:
+            # Jobs that are done may have used another precision.
+            self.start_over()
+        self._stale |= self._waiters.pop(unit.id, {})
+
+    def run(
+        self,
+        executor: Executor,
+        *,
+        save: Callable[[], object],
+        until: Stage = Stage.SCORE,
+        watcher: Watcher | None = None,
+    ) -> None:
+        """Submits what is ready, commits what has ended, and looks again."""
+        watcher = watcher or Watcher()
+        while True:
+            ready = self.pending(until=until)
+            # First, so that no reply is ever stored without its request.
+            save()
+            for unit in executor.submit([] if self.halt else ready):
+                watcher.started(unit)
+            if not executor.running:
+                return
+            with self._following(executor.running, watcher):
+                ended = executor.collect()
+            self.store.commit_inbox()
+            for unit, error in ended:
+                self.store.files.clear_progress(unit.id)
+                self.ended(unit, error)
+                watcher.ended(unit, failed=error is not None)
+
+    @contextmanager
+    def _following(self, units: list[Unit], watcher: Watcher) -> Iterator[None]:
+        """Reports progress, and lets queries see the replies of a long shard as they come."""
+        over = threading.Event()
+
+        def follow() -> None:
+            committed = time.monotonic()
+            # The commit that follows the units reports whatever is wrong with the store.
+            with suppress(CaltropError, OSError):
+                while not over.wait(POLL_SECONDS):
+                    for unit in units:
+                        watcher.advanced(unit, self.store.files.progress(unit.id))
+                    if time.monotonic() - committed > COMMIT_SECONDS:
+                        self.store.commit_inbox()
+                        committed = time.monotonic()
+
+        (thread := threading.Thread(target=follow, name="caltrop-progress", daemon=True)).start()
+        try:
+            yield
+        finally:
+            over.set()
+        thread.join()
+
+    @property
+    def halt(self) -> CaltropError | None:
+        """An error after which no more work should start: bad data, a wrong setting, or no money."""
+        errors = (job.error for job in self.jobs)
+        return next((e for e in errors if isinstance(e, BadDataError | InputError)), self._over_budget)
+
+    def raise_failures(self) -> None:
+        if halt := self.halt:
+            raise halt
+        awaited = [str(error) for error in self._errors.values() if isinstance(error, AwaitingAnswersError)]
+        failed = defaultdict(list)
+        for job in self.jobs:
+            if job.status == "failed":
+                failed[str(job.error)].append(job.name)
+        lines = [f"{why}\n  Failed: {'; '.join(names)}" for why, names in failed.items()]
+        if lines or awaited:
+            raise (CaltropError if lines else AwaitingAnswersError)("\n".join(lines + awaited))
