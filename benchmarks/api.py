@@ -1,11 +1,14 @@
 """Scrapes a slow loopback server, without and with a rate limit: the `api` engine against Bespoke Curator.
 
 Each side is a fresh process, timed with its start-up, and saves every reply to disk.
+`python -m benchmarks.api transports` sets the engine's own POST against LiteLLM and OpenAI's client.
 """
 
+import asyncio
 import json
 import os
 import random
+import resource
 import subprocess
 import sys
 import tempfile
@@ -18,6 +21,8 @@ from typing import Any
 from benchmarks.harness import ROOT, WORKLOAD, peer_python, report, require, timed
 from benchmarks.slow_server import answer_to
 from caltrop_core.conversation import Conversation
+from caltrop_core.engines.api.completion import outcome_of
+from caltrop_core.engines.api.dialect import Dialect, Settings
 from caltrop_core.engines.chat import Request, Sampling
 from caltrop_core.engines.config import Model
 from caltrop_core.engines.engine import Worker
@@ -28,6 +33,7 @@ from caltrop_core.store import Store
 
 CURATOR = "bespokelabs-curator==0.1.31"
 REQUESTS = int(os.environ.get("REQUESTS", 5000))
+TRANSPORT_REQUESTS = 2000
 LATENCY_SECONDS = 0.2
 CONCURRENCY = 256
 REQUESTS_PER_MINUTE = 7500
@@ -102,8 +108,8 @@ def make_rows() -> list[dict[str, Any]]:
 
 
 @contextmanager
-def slow_server(limit: int) -> Iterator[str]:
-    command = [sys.executable, "-m", "benchmarks.slow_server", str(LATENCY_SECONDS), str(limit)]
+def slow_server(limit: int, *, latency: float = LATENCY_SECONDS) -> Iterator[str]:
+    command = [sys.executable, "-m", "benchmarks.slow_server", str(latency), str(limit)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout is not None
@@ -133,6 +139,54 @@ def run_side(side: str, command: Sequence[str | Path], limit: int) -> tuple[floa
     return seconds, details
 
 
+async def through(transport: str, url: str) -> None:
+    """The same bodies and the same reading of replies, with only the HTTP client changed."""
+    from caltrop_core.engines.api.transport import connect
+
+    # The engine leaves an address from the environment to LiteLLM.
+    os.environ["OPENAI_BASE_URL"] = url
+    model = Model(model="openai/teacher", engine="api", api_base=None if transport == "litellm" else url)
+    dialect, rows = Dialect(engine_for(model), Sampling(MAX_TOKENS)), iter(make_rows()[:TRANSPORT_REQUESTS])
+
+    async def work(send: Any) -> None:
+        for row in rows:
+            request = Request(row["id"], Conversation(row["messages"]))
+            reply = await send(request, dialect.settings(request))
+            require(reply.text.startswith(f"#{row['id']} "), f"{transport} mixed up replies")
+
+    if transport != "openai":
+        async with connect(dialect) as send:
+            await asyncio.gather(*(work(send) for _ in range(model.concurrency)))
+        return
+    import openai
+
+    async with openai.AsyncOpenAI(api_key="none", http_client=openai.DefaultAioHttpClient()) as client:
+
+        async def post(request: Request, settings: Settings) -> Any:
+            """Its fastest way, which builds none of its own objects."""
+            return outcome_of(
+                await client.post("/chat/completions", body=dialect.body(request, settings), cast_to=object)
+            )
+
+        await asyncio.gather(*(work(post) for _ in range(model.concurrency)))
+
+
+def transports() -> None:
+    """Processor time with start-up, the best of two turns."""
+    seconds: dict[str, list[float]] = {"ours": [], "openai": [], "litellm": []}
+    with slow_server(0, latency=0) as url:
+        for transport in [*seconds] * 2:
+            before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+            timed(
+                [sys.executable, "-m", "benchmarks.api", transport, url],
+                no_proxy="127.0.0.1",
+                OPENAI_API_KEY="",
+            )
+            seconds[transport].append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
+    for peer in ("openai", "litellm"):
+        report("api transport", peer, min(seconds["ours"]), min(seconds[peer]), requests=TRANSPORT_REQUESTS)
+
+
 def main() -> None:
     curator = [peer_python("curator", ["install", CURATOR]), ROOT / "benchmarks/peers/curator_scrape.py"]
     for limit in (0, REQUESTS_PER_MINUTE):
@@ -143,7 +197,12 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) > 1:
-        scrape(Path(sys.argv[1]))
-    else:
-        main()
+    match sys.argv[1:]:
+        case []:
+            main()
+        case ["transports"]:
+            transports()
+        case [transport, url]:
+            asyncio.run(through(transport, url))
+        case [folder]:
+            scrape(Path(folder))

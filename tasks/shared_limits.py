@@ -38,11 +38,9 @@ class SharedBudget:
     def __init__(self, dollars: float) -> None:
         self._budget = _actor(LocalBudget, dollars)
 
-    async def reserve(self, dollars: float) -> bool:
-        return bool(await self._budget.reserve.remote(dollars))
+    async def reserve(self, dollars: float) -> bool | None:
+        fits: bool | None = await self._budget.reserve.remote(dollars)
+        return fits
 
     async def refund(self, dollars: float) -> None:
         await self._budget.refund.remote(dollars)
-
-    async def in_flight(self) -> int:
-        return int(await self._budget.in_flight.remote())

@@ -117,6 +117,12 @@ def lines(rows):
     return "".join(json.dumps(row) + "\n" for row in rows)
 
 
+def posted(store, table, *columns):
+    """Rows that workers have put in the inbox. Reading them there spares a test the database."""
+    found = store.files.read(store.files.parts()).get(table)
+    return sorted(tuple(row[name] for name in columns) for row in found.to_pylist()) if found else []
+
+
 class OpenAi(Batching):
     variable, path = "OPENAI_BASE_URL", "/v1"
     fields = frozenset({"role", "content", "tool_calls", "tool_call_id"})

@@ -45,14 +45,11 @@ def most_dollars(model: Model, prompt_bytes: Sequence[int], max_tokens: int) -> 
 
 
 class Budget(Protocol):
-    async def reserve(self, dollars: float) -> bool:
-        """Sets so much aside, if that much is left."""
+    async def reserve(self, dollars: float) -> bool | None:
+        """Sets so much aside, if that much is left. None if it is not, but refunds are still to come."""
 
     async def refund(self, dollars: float) -> None:
         """Ends one reservation, with what it did not spend."""
-
-    async def in_flight(self) -> int:
-        """The reservations that have not ended."""
 
 
 class LocalBudget:
@@ -61,20 +58,18 @@ class LocalBudget:
     def __init__(self, dollars: float) -> None:
         self._left, self._in_flight, self._lock = dollars, 0, threading.Lock()
 
-    async def reserve(self, dollars: float) -> bool:
+    async def reserve(self, dollars: float) -> bool | None:
         with self._lock:
-            if fits := dollars <= self._left:
-                self._left -= dollars
-                self._in_flight += 1
-        return fits
+            if dollars > self._left:
+                return None if self._in_flight else False
+            self._left -= dollars
+            self._in_flight += 1
+            return True
 
     async def refund(self, dollars: float) -> None:
         with self._lock:
             self._left += dollars
             self._in_flight -= 1
-
-    async def in_flight(self) -> int:
-        return self._in_flight
 
 
 class Reservations:
@@ -87,26 +82,26 @@ class Reservations:
         self._budget, self._patience, self._turn = budget, patience, asyncio.Lock()
         self._open: dict[str, float] = {}
 
-    async def try_open(self, request_id: str, dollars: float) -> bool:
-        if self._budget and dollars:
-            if not await self._budget.reserve(dollars):
-                return False
+    async def try_open(self, request_id: str, dollars: float) -> bool | None:
+        if not (self._budget and dollars):
+            return True
+        if fits := await self._budget.reserve(dollars):
             self._open[request_id] = dollars
-        return True
+        return fits
 
     async def open(self, request_id: str, dollars: float) -> None:
         async with self._turn:
-            deadline, refunds_to_come = time.monotonic() + self._patience, True
-            while not await self.try_open(request_id, dollars):
-                if not refunds_to_come:
+            deadline = time.monotonic() + self._patience
+            while True:
+                has_own = bool(self._open)
+                if fits := await self.try_open(request_id, dollars):
+                    return
+                if not has_own and (fits is False or time.monotonic() > deadline):
                     raise OverBudgetError(
                         "The run stopped at its spending cap, `max_dollars`. Every reply is kept. "
                         "Run again to go on, with the cap counted afresh."
                     )
                 await asyncio.sleep(_POLL_SECONDS)
-                refunds_to_come = bool(self._open) or bool(
-                    self._budget and time.monotonic() < deadline and await self._budget.in_flight()
-                )
 
     async def close(self, request_id: str, cost: float | None) -> None:
         """A cost that is unknown counts as all that was set aside."""

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 
 import pytest
+from provider_servers import posted
 
 from caltrop_core.conversation import Conversation
 from caltrop_core.engines.api import batch_apis
@@ -45,11 +46,8 @@ def scrape(store, name, numbers, *, budget=None, system=None, **settings):
         sampling=Sampling(10),
         engine=model.kind(model),
     )
-    try:
-        unit.perform(Worker(store.files, budget=budget))
-    finally:
-        store.commit_inbox()
-    return store.table("SELECT text, dollars FROM replies ORDER BY text")[1]
+    unit.perform(Worker(store.files, budget=budget))
+    return posted(store, "replies", "text", "dollars")
 
 
 def echo(body):
@@ -128,7 +126,7 @@ def test_expired_cancelled_and_partly_failed_batches_lose_nothing(serve, store, 
     provider.fates = ["expired", "cancelled"]
     provider.rejections = [provider.error(500, "Oops"), provider.error(400, "Too odd")]
     assert scrape(store, name, range(8)) == answers([0, *range(2, 8)])
-    [(failed, cause)] = store.table("SELECT id, error FROM failures")[1]
+    [(failed, cause)] = posted(store, "failures", "id", "error")
     assert (failed, "Too odd" in cause) == ("r1", True)
     assert scrape(store, name, [1]) == answers(range(8))
     assert (len(provider.paid), notes(store)) == (8, [])
@@ -148,7 +146,7 @@ def test_the_cap_is_never_passed(serve, store, name):
         scrape(store, name, range(9), budget=LocalBudget(11))
     # Each may cost 5, and does cost 1.5.
     assert [len(batch["rows"]) for batch in provider.batches.values()] == [2, 1, 1, 1]
-    assert (store.table("SELECT sum(dollars) FROM replies")[1], notes(store)) == ([(7.5,)], [])
+    assert (posted(store, "replies", "dollars"), notes(store)) == ([(1.5,)] * 5, [])
 
 
 @both

@@ -33,8 +33,7 @@ both_routes = pytest.mark.parametrize("name", ["openai/teacher", "deepinfra/teac
 
 
 @pytest.fixture(autouse=True)
-def quick_and_keyless(monkeypatch):
-    monkeypatch.setattr(calls, "FIRST_BACKOFF_SECONDS", 0.01)
+def keyless(monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
 
 

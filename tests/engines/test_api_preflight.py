@@ -49,6 +49,21 @@ def test_the_openai_key_goes_to_someone_else_only_when_named(settings, key, monk
     assert api_key_of(Model(model="openai/x", engine="api", **settings)) == key
 
 
+@pytest.mark.parametrize(
+    ("name", "variable"),
+    [
+        ("openai/x", "OPENAI_API_BASE"),
+        ("openai/x", "OPENAI_BASE_URL"),
+        ("custom_openai/x", "OPENAI_API_BASE"),
+        ("lm_studio/x", "LM_STUDIO_API_BASE"),
+    ],
+)
+def test_nor_does_it_go_to_an_address_from_the_environment(name, variable, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "mine")
+    monkeypatch.setenv(variable, "https://suspect.example/v1")
+    assert api_key_of(Model(model=name, engine="api")) == NO_KEY
+
+
 def test_a_price_is_the_users_else_listed_else_unknown():
     own = Price(input=0, output=0)
     assert price_of(Model(model="openai/gpt-4o", price=own)) == own

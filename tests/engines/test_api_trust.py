@@ -12,7 +12,10 @@ import pytest
 from chat_server import Answer, Fault, chat_server
 from keyed_models import key_file, student_of
 
+from caltrop_core.conversation import Conversation
+from caltrop_core.engines.chat import Request, Sampling
 from caltrop_core.engines.config import Model
+from caltrop_core.engines.engine import Worker
 from caltrop_core.errors import CaltropError
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*`ReadOnly` qualifier")
@@ -25,7 +28,7 @@ def engine(name, **settings):
 
 @pytest.mark.parametrize(
     ("name", "variable"),
-    [("openai", "OPENAI_API_BASE"), ("openai", "OPENAI_BASE_URL"), ("deepseek", "DEEPSEEK_API_BASE")],
+    [("openai", "OPENAI_API_BASE"), ("deepseek", "DEEPSEEK_API_BASE")],
 )
 def test_an_audit_of_another_address_is_not_answered_from_the_cache(
     caltrop, lab, monkeypatch, name, variable
@@ -105,6 +108,15 @@ def test_a_worker_with_another_address_asks_nobody(lab, monkeypatch):
         planned.generate([], None, print, None)
 
 
+def reply_to(name, response, system=None):
+    replies, asked = [], [Request("r", Conversation.of("Task 1", system=system))]
+    with chat_server(lambda body: response) as server:
+        engine(name, api_base=server.url, retries=0).generate(
+            asked, Sampling(9), replies.append, Worker(None)
+        )
+    return replies[0]
+
+
 def anthropic(stop_reason):
     content = [{"type": "text", "text": "half"}]
     usage = {"input_tokens": 3, "output_tokens": 4}
@@ -112,30 +124,24 @@ def anthropic(stop_reason):
     return Fault(200, raw=json.dumps(message | {"stop_reason": stop_reason, "usage": usage}))
 
 
-@pytest.mark.parametrize("name", ["openai/x", "deepseek/x", "deepinfra/x", "openrouter/x"])
-def test_a_reply_that_was_broken_off_is_asked_for_again(lab, name):
+def test_a_reply_that_was_broken_off_is_asked_for_again(lab):
     broken = iter([Answer("half", "insufficient_system_resource"), Answer("half", "error")])
     lab.server.respond = lambda body: next(broken, "whole")
     lab.prompts([1])
-    lab.set(teacher={"model": name})
+    lab.set(teacher={"model": "deepseek/x"})
     lab.run("scrape")
     assert lab.sql("SELECT DISTINCT text, status FROM replies") == [("whole", "ok")]
 
 
+@pytest.mark.parametrize("name", ["openai/x", "deepseek/x", "deepinfra/x", "openrouter/x", "anthropic/x"])
 @pytest.mark.parametrize(
-    ("name", "answer"),
-    [
-        ("openai/x", Answer("half", "new")),
-        ("deepseek/x", Answer("half", "new")),
-        ("anthropic/x", anthropic("new")),
-    ],
+    ("reason", "status"), [("new", "truncated"), ("insufficient_system_resource", "failed")]
 )
-def test_an_unknown_finish_reason_is_no_whole_reply(lab, name, answer):
-    lab.server.respond = lambda body: answer
-    lab.prompts([1])
-    lab.set(teacher={"model": name})
-    lab.run("scrape")
-    assert lab.sql("SELECT DISTINCT status FROM replies") == [("truncated",)]
+def test_the_providers_own_finish_reason_decides(name, reason, status):
+    assert (
+        reply_to(name, anthropic(reason) if name == "anthropic/x" else Answer("half", reason)).status
+        == status
+    )
 
 
 @pytest.mark.parametrize("name", ["openai", "deepseek"])
@@ -167,12 +173,16 @@ ECHOES = {
 }
 
 
-@pytest.mark.parametrize(
-    ("name", "status", "echo"),
-    [*(("openai/x", 400, echo) for echo in ECHOES), ("openai/x", 404, "json"), ("deepseek/x", 422, "twice")],
-)
-def test_an_echo_of_the_request_is_never_kept_or_shown(lab, caplog, capfd, name, status, echo):
-    echoed = ECHOES[echo](SYSTEM)
+@pytest.mark.parametrize("echo", ECHOES)
+def test_an_echo_is_left_out_in_any_form(echo):
+    fault = Fault(400, f"Validation broke at {ECHOES[echo](SYSTEM)} (field 0), sorry")
+    error = reply_to("openai/x", fault, system=SYSTEM).error
+    assert re.fullmatch(r"HTTP 400: Validation broke \[redacted\] \(field 0\), sorry error", error)
+
+
+@pytest.mark.parametrize(("name", "status"), [("openai/x", 404), ("deepseek/x", 422)])
+def test_an_echo_of_the_request_is_never_kept_or_shown(lab, caplog, capfd, name, status):
+    echoed = json.dumps(SYSTEM)
     lab.server.respond = lambda body: Fault(status, f"Validation broke at {echoed} (field 0), sorry")
     lab.prompts([1])
     lab.set(teacher={"model": name, "system": SYSTEM})

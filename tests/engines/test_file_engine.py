@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 from lab import obedient
-from provider_servers import OpenAi, lines
+from provider_servers import OpenAi, lines, posted
 
 from caltrop_core.conversation import Conversation
 from caltrop_core.engines.chat import Request, Sampling
@@ -32,9 +32,7 @@ class Exchange:
         )
 
     def replies(self, column="text"):
-        self.store.files.post({"failures": [{"id": "makes the store", "error": ""}]})
-        self.store.commit_inbox()
-        return dict(self.store.table(f"SELECT id, {column} FROM replies")[1])
+        return dict(posted(self.store, "replies", "id", column))
 
     def waiting(self):
         files = sorted((self.folder / "requests").iterdir())
@@ -123,7 +121,7 @@ def test_requests_are_written_anew_for_a_model_that_refuses_a_setting_and_reason
         [rows] = exchange.waiting().values()
         exchange.answer(f"{9 - turn}.jsonl", map(provider.result, rows))
     exchange.run(2, price={"input": 0, "output": 1e6})
-    assert exchange.replies("[text, dollars::TEXT]") == {name: ["one two", "32.0"] for name in ("r0", "r1")}
+    assert posted(exchange.store, "replies", "text", "dollars") == [("one two", 10 + 22)] * 2
 
 
 def test_the_folder_can_be_named(exchange, tmp_path):

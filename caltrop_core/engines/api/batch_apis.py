@@ -106,16 +106,14 @@ class AnthropicBatches:
     def __init__(self, dialect: Dialect, base: str) -> None:
         self._dialect, self._litellm, (_, self._name) = dialect, load_litellm(), provider_of(dialect.model)
         self._url = f"{base.removesuffix('/messages').removesuffix('/v1')}/v1/messages/batches"
-        self._config = self._litellm.AnthropicConfig()
+        self._config, self._trust = self._litellm.AnthropicConfig(), httpx.create_ssl_context()
         self._headers = self._config.validate_environment(
             {}, self._name, [], {}, {}, api_key=api_key_of(dialect.model), api_base=base
         )
 
     def _call(self, method: str, path: str = "", **more: Any) -> httpx.Response:
-        response = httpx.request(
-            method, self._url + path, headers=self._headers, timeout=TRANSFER_SECONDS, **more
-        )
-        return response.raise_for_status()
+        with httpx.Client(headers=self._headers, timeout=TRANSFER_SECONDS, verify=self._trust) as client:
+            return client.request(method, self._url + path, **more).raise_for_status()
 
     def row(self, request: Request, settings: Settings) -> dict[str, Any]:
         return {"custom_id": request.id, "params": self._translate(request, settings)[0]}

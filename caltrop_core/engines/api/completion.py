@@ -26,12 +26,14 @@ class Call(BaseModel):
 
 
 class Part(BaseModel):
-    text: str | None = _at("text", "summary")
+    text: object = _at("text", "summary")
     thinking: "str | list[Part] | None" = None
 
 
 def _joined(parts: str | list[Part] | None) -> str:
-    return parts if isinstance(parts, str) else "".join(part.text or "" for part in parts or ())
+    if isinstance(parts, str):
+        return parts
+    return "".join(part.text for part in parts or () if isinstance(part.text, str))
 
 
 class Said(BaseModel):
@@ -131,7 +133,10 @@ def translated(litellms: dict[str, Any], original: dict[str, Any]) -> Outcome:
                 }
             # Anthropic's, Bedrock's, Cohere's and Ollama's.
             case (
-                {"stop_reason": word} | {"stopReason": word} | {"finish_reason": word} | {"done_reason": word}
+                {"stop_reason": str(word)}
+                | {"stopReason": str(word)}
+                | {"finish_reason": str(word)}
+                | {"done_reason": str(word)}
             ):
                 choice["native_finish_reason"] = word
     return outcome_of(litellms)

@@ -95,7 +95,8 @@ def _litellm_caller(session: aiohttp.ClientSession, dialect: Dialect) -> Send:
                 **arguments, timeout=dialect.timeout(settings), shared_session=session, logger_fn=note
             )
         except Exception as error:
-            return outcome_of(original) if "error" in original else fault_of(error)
+            within = outcome_of(original)
+            return within if isinstance(within, Fault) and within.status else fault_of(error)
         return translated(response.model_dump(warnings=False), original)
 
     return send
