@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from caltrop_core.endings import Status
-from caltrop_core.engines.api.completion import Completion, Outcome, batch_outcome, outcome_of
+from caltrop_core.engines.api.completion import Completion, Outcome, batch_outcome
 from caltrop_core.engines.api.dialect import Dialect, Settings, limit_of, settings_in
 from caltrop_core.engines.api.engine import RemoteEngine
 from caltrop_core.engines.api.faults import Fault
@@ -43,21 +43,16 @@ class FileEngine(RemoteEngine):
         waiting, causes = [], []
         for request, first in [(request, dialect.settings(request)) for request in requests]:
             last = settings_in(rows[request.id]["body"]) if request.id in rows else first
-            outcomes = answers[request.id]
-            results = list(
-                _results(dialect, request, outcomes, first=first, last=last, limit=sampling.max_tokens)
-            )
+            results = list(_results(dialect, request, answers[request.id], first=first, last=last))
             causes += [dialect.cause(result) for result in results if isinstance(result, Fault)]
             if replies := [result for result in results if isinstance(result, Reply)]:
                 keep(min(replies, key=lambda reply: reply.status != Status.OK))
             else:
                 waiting.append(request)
         # A request that is out already stands as it is, unless an answer showed that it must change.
-        fresh = {
-            r.id: dialect.batch_row(r, dialect.settings(r))
-            for r in waiting
-            if r.id not in rows or answers[r.id]
-        }
+        changing = (request for request in waiting if request.id not in rows or answers[request.id])
+        fresh = {request.id: dialect.batch_row(request, dialect.settings(request)) for request in changing}
+        changed = sum(row != rows.get(request_id, row) for request_id, row in fresh.items())
         names = self._write(files, written, fresh, {request.id for request in waiting})
         if bad_lines:
             raise InputError(
@@ -66,38 +61,34 @@ class FileEngine(RemoteEngine):
         if waiting:
             places = ", ".join(f"{files.url}/{REQUESTS}/{name}" for name in names)
             errors = f" Some came back with an error, such as: {causes[0]}." if causes else ""
+            errors += f" {changed} now have other settings, and must be asked again." if changed else ""
             raise AwaitingAnswersError(
                 f"{len(waiting)} of {len(requests)} requests to {self.model.model} wait in {places}.{errors} "
                 f"Put their answers in a file in {files.url}/{ANSWERS}, and run again. {_ROW_FORM}"
             )
 
     def saved(self, request_ids: Collection[str], worker: Worker) -> None:
-        if request_ids:
-            for name, rows in _request_files(files := self._exchange(worker)):
-                if left := {
-                    request_id: row for request_id, row in rows.items() if request_id not in request_ids
-                }:
-                    if len(left) < len(rows):
-                        _save(files, name, left)
-                else:
-                    files.delete(REQUESTS, name)
+        if not request_ids:
+            return
+        for name, rows in _request_files(files := self._exchange(worker)):
+            left = {request_id: row for request_id, row in rows.items() if request_id not in request_ids}
+            if not left:
+                files.delete(REQUESTS, name)
+            elif len(left) < len(rows):
+                _save(files, name, left)
 
     def _write(self, files: Files, written: dict[str, Rows], fresh: Rows, waiting: set[str]) -> list[str]:
         """Returns the files in which requests wait. A request stays in the file that it is in."""
         for name, rows in written.items():
             if changed := {request_id: fresh.pop(request_id) for request_id in rows if request_id in fresh}:
                 _save(files, name, rows | changed)
-        new, size = list(fresh), self.model.requests_per_file or len(fresh) or 1
-        stem, names = (
-            f"{re.sub(r'[^A-Za-z0-9.]+', '-', self.model.model).strip('.-')}-{identify(new)[:8]}",
-            [],
-        )
+        names = [name for name, rows in written.items() if not waiting.isdisjoint(rows)]
+        new, size = list(fresh.items()), self.model.requests_per_file or len(fresh) or 1
+        stem = f"{re.sub(r'[^A-Za-z0-9.]+', '-', self.model.model).strip('.-')}-{identify(list(fresh))[:8]}"
         for number, start in enumerate(range(0, len(new), size), 1):
             names.append(f"{stem}-{number}.jsonl")
-            _save(
-                files, names[-1], {request_id: fresh[request_id] for request_id in new[start : start + size]}
-            )
-        return [name for name, rows in written.items() if not waiting.isdisjoint(rows)] + names
+            _save(files, names[-1], dict(new[start : start + size]))
+        return names
 
     def _exchange(self, worker: Worker) -> Files:
         place = self.model.folder or f"{worker.files.url}/exchange"
@@ -114,17 +105,14 @@ class FileEngine(RemoteEngine):
 
 
 def _results(
-    dialect: Dialect,
-    request: Request,
-    outcomes: list[Outcome],
-    *,
-    first: Settings,
-    last: Settings,
-    limit: int,
+    dialect: Dialect, request: Request, outcomes: list[Outcome], *, first: Settings, last: Settings
 ) -> Iterator[Reply | Fault | None]:
     """An old answer stays in the folder after its request was written anew, and teaches the same again."""
+    limit = limit_of(first)
     cut = [each for each in outcomes if isinstance(each, Completion) and each.status == Status.TRUNCATED]
-    short = [each for each in cut if (each.usage.completion_tokens or 0) <= limit]
+    # Those that the first limit cut. Without counts of tokens, that can be said only of one.
+    short = [each for each in cut if 0 < (each.usage.completion_tokens or 0) <= limit]
+    short = short or [each for each in cut if not each.usage.completion_tokens][:1]
     for completion in short:
         yield dialect.read(request, last | {"max_tokens": limit}, completion)
     for outcome in (each for each in outcomes if each not in short):
@@ -153,24 +141,23 @@ def _answers(files: Files, wanted: set[str]) -> tuple[dict[str, list[Outcome]], 
     for name, content in files.contents(ANSWERS):
         for number, line in enumerate(content.splitlines(), 1):
             try:
-                row: Any = json.loads(line)
+                row = _as_batch_output(json.loads(line))
             except (ValueError, RecursionError):
-                row = line
-            match row:
-                case {"custom_id": str(request_id), "response": str(text)}:
-                    if request_id in wanted:
-                        choice = {
-                            "message": row | {"content": text},
-                            "finish_reason": row.get("finish_reason"),
-                        }
-                        found[request_id].append(outcome_of({"choices": [choice]}))
-                case {"custom_id": str(request_id), "response": {"body": _}} | {
-                    "custom_id": str(request_id),
-                    "error": dict() | str(),
-                }:
-                    if request_id in wanted:
-                        found[request_id].append(batch_outcome(row))
-                case _ if line.strip():
-                    fault = "is not JSON in UTF-8" if row is line else "is not an answer"
-                    bad_lines.append(f"{files.url}/{ANSWERS}/{name}, line {number} {fault}. {_ROW_FORM}")
+                row, fault = None, "is not JSON in UTF-8"
+            else:
+                fault = "is not an answer"
+            if row and row["custom_id"] in wanted:
+                found[row["custom_id"]].append(batch_outcome(row))
+            elif not row and line.strip():
+                bad_lines.append(f"{files.url}/{ANSWERS}/{name}, line {number} {fault}. {_ROW_FORM}")
     return found, bad_lines
+
+
+def _as_batch_output(row: Any) -> dict[str, Any] | None:
+    match row:
+        case {"custom_id": str(), "response": str(text)}:
+            choice = {"message": row | {"content": text}, "finish_reason": row.get("finish_reason")}
+            return {"custom_id": row["custom_id"], "response": {"body": {"choices": [choice]}}}
+        case {"custom_id": str(), "response": {"body": _}} | {"custom_id": str(), "error": dict() | str()}:
+            return dict(row)
+    return None

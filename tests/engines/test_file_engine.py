@@ -124,6 +124,16 @@ def test_requests_are_written_anew_for_a_model_that_refuses_a_setting_and_reason
     assert posted(exchange.store, "replies", "text", "dollars") == [("one two", 10 + 22)] * 2
 
 
+def test_a_plain_answer_that_is_cut_in_its_reasoning_is_asked_for_only_once_more(exchange):
+    cut = [{"custom_id": "r0", "response": "<think>So", "finish_reason": "length"}]
+    for name, message in (("1.jsonl", "1 of 1"), ("2.jsonl", "1 now have other settings")):
+        with pytest.raises(AwaitingAnswersError, match=message):
+            exchange.run(1)
+        exchange.answer(name, cut)
+    exchange.run(1)
+    assert exchange.replies("status") == {"r0": "truncated"}
+
+
 def test_the_folder_can_be_named(exchange, tmp_path):
     with pytest.raises(AwaitingAnswersError, match=f"{tmp_path}/out/requests/maker-x-"):
         exchange.run(folder=str(tmp_path / "out"))

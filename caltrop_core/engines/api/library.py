@@ -4,6 +4,7 @@ import difflib
 import json
 import logging
 import os
+import warnings
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
@@ -22,6 +23,7 @@ def load_litellm() -> Any:
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
     # Its log lines quote providers' errors, which can quote the key.
     logging.getLogger("LiteLLM").disabled = True
+    warnings.filterwarnings("ignore", ".*`ReadOnly` qualifier")
     import litellm
 
     litellm.suppress_debug_info = True
