@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from caltrop_core.conversation import Conversation
-from caltrop_core.engines.config import Model, Price
+from caltrop_core.engines.config import Price
 from caltrop_core.errors import CaltropError
 
 # What a provider's chat template may add: to a request of two turns, for each further turn, and for tools.
@@ -36,12 +36,6 @@ def most_at(price: Price, prompt_bytes: Sequence[int], max_tokens: int) -> float
     """With a token for every byte, and every reply at its limit."""
     read = sum(prompt_bytes) + _TEMPLATE_TOKENS * len(prompt_bytes)
     return price.of(read, len(prompt_bytes) * max_tokens)
-
-
-def most_dollars(model: Model, prompt_bytes: Sequence[int], max_tokens: int) -> float | None:
-    """None if the price is unknown."""
-    price = model.kind(model).price
-    return most_at(price, prompt_bytes, max_tokens) if price else None
 
 
 class Budget(Protocol):
