@@ -1,11 +1,21 @@
-# A Ray cluster for the KubeRay operator. Build the images in docker/, push them, and name them below.
-# The secret `caltrop` holds RAY_AUTH_TOKEN, and as needed HF_TOKEN, the bucket's AWS_* variables and API keys.
-# Runs reach it at ray://caltrop-head-svc:10001, with the same token.
+# A Ray cluster for KubeRay 1.6 or later. Build the images in docker/, push them, and name them below.
+# The secret `caltrop-token` holds the cluster's token as `auth_token`. Runs reach it at ray://caltrop-head-svc:10001.
+# The secret `caltrop` holds as needed HF_TOKEN, the bucket's AWS_* variables and API keys.
 apiVersion: ray.io/v1
 kind: RayCluster
 metadata:
   name: caltrop
 spec:
+  # As in constraints.txt. The operator refuses `authOptions` without it.
+  rayVersion: 2.61.0
+  # The operator gives the token to Ray's containers, and to those that it adds: the autoscaler and each worker's wait.
+  authOptions: {mode: token, secretName: caltrop-token}
+  enableInTreeAutoscaling: true
+  autoscalerOptions:
+    # Only this version reports what it cannot provide.
+    version: v2
+    idleTimeoutSeconds: 300
+    securityContext: {allowPrivilegeEscalation: false}
   headGroupSpec:
     serviceType: ClusterIP
     # No task that needs a core runs on the head.
@@ -16,16 +26,30 @@ spec:
         containers:
           - name: head
             image: caltrop:cpu
-            envFrom: [{secretRef: {name: caltrop}}]
-            env: [{name: RAY_AUTH_MODE, value: token}]
+            envFrom: [{secretRef: {name: caltrop, optional: true}}]
             securityContext: {allowPrivilegeEscalation: false}
             resources:
               limits: {cpu: "2", memory: 8Gi}
   workerGroupSpecs:
-    # A run refuses work that no present node can take, so keep one of each kind up.
+    # For checks and scoring, which would otherwise start a node with cards.
+    - groupName: cpu
+      replicas: 0
+      minReplicas: 0
+      maxReplicas: 2
+      rayStartParams: {}
+      template:
+        spec:
+          securityContext: {runAsNonRoot: true, runAsUser: 1000, fsGroup: 1000}
+          containers:
+            - name: worker
+              image: caltrop:cpu
+              envFrom: [{secretRef: {name: caltrop, optional: true}}]
+              securityContext: {allowPrivilegeEscalation: false}
+              resources:
+                limits: {cpu: "8", memory: 32Gi}
     - groupName: gpu
-      replicas: 2
-      minReplicas: 1
+      replicas: 0
+      minReplicas: 0
       maxReplicas: 8
       rayStartParams: {}
       template:
@@ -34,8 +58,7 @@ spec:
           containers:
             - name: worker
               image: caltrop:gpu
-              envFrom: [{secretRef: {name: caltrop}}]
-              env: [{name: RAY_AUTH_MODE, value: token}]
+              envFrom: [{secretRef: {name: caltrop, optional: true}}]
               securityContext: {allowPrivilegeEscalation: false}
               resources:
                 limits: {cpu: "24", memory: 128Gi, nvidia.com/gpu: "2"}

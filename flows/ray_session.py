@@ -27,7 +27,7 @@ WORKER_ENVIRONMENT = {
     "GLOO_SOCKET_IFNAME": "lo",
     "NCCL_SOCKET_IFNAME": "lo",
 }
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS, _CONNECT_TRIES = 10, 4
 # A socket's path has at most 107 bytes, of which Ray's own names take 64.
 _SOCKET_FOLDER_BYTES = 43
 _QUIET = {"log_to_driver": False, "logging_level": logging.ERROR}
@@ -84,10 +84,23 @@ def _joined(address: str) -> Iterator[None]:
     with ExitStack() as stack:
         stack.callback(ray.shutdown)
         try:
-            ray.init(address=address, **_QUIET)  # type: ignore[arg-type]
+            _connect(address, _CONNECT_TRIES)
         except (ConnectionError, RuntimeError, ValueError, ImportError, ray.exceptions.RayError) as error:
             raise CaltropError(f"Cannot join the Ray cluster at {address}: {error}") from None
         yield
+
+
+def _connect(address: str, tries: int) -> None:
+    import ray
+
+    try:
+        ray.init(address=address, **_QUIET)  # type: ignore[arg-type]
+    except ConnectionAbortedError:
+        # The head forks a server for each `ray://` client, and now and then gRPC crashes in that fork.
+        if tries == 1:
+            raise
+        ray.shutdown()
+        _connect(address, tries - 1)
 
 
 def _knock(address: str) -> None:

@@ -1,10 +1,13 @@
 """The nodes of the Ray cluster, each checked once before any costly work."""
 
 import hashlib
+import logging
 import pickle
 import shutil
 import subprocess
 import uuid
+from concurrent.futures import wait
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +16,16 @@ from prefect.context import serialize_context
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 import caltrop_core
+from caltrop_core.engines.config import Model
 from caltrop_core.errors import CaltropError, InputError
+from caltrop_core.models.checkpoint import Checkpoint
+from caltrop_core.scheduler.unit import Unit
 from caltrop_core.store.files import Files
-from caltrop_tasks.needs import Machine
+from caltrop_tasks import autoscaler
+from caltrop_tasks.autoscaler import WAIT_MINUTES, Reservation
+from caltrop_tasks.needs import Machine, Needs, ShortageError, model_needs, needs_of
 
-_CHECK_SECONDS = 300
+_CHECK_SECONDS, _POLL_SECONDS = 300, 1
 
 
 def code_id() -> str:
@@ -64,27 +72,98 @@ def inspect(
     return None
 
 
+@dataclass(frozen=True)
+class _Checklist:
+    files: Files
+    needs_vllm: bool
+    needs_sandbox: bool
+
+
 class Cluster:
     def __init__(self) -> None:
-        self._gpu_bytes: dict[str, int | None] = {}
+        self.can_grow = self._may_get_gpus = False
+        self._checklist: _Checklist | None = None
+        # Every node that has passed, by its id, whether or not it is still there.
+        self._passed: dict[str, Machine] = {}
 
     def _alive(self) -> list[dict[str, Any]]:
         return [node for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call]
 
-    def machines(self) -> list[Machine]:
-        """Those that can run a task now. A node that joined later is taken to have the usual cards."""
-        usual = min(filter(None, self._gpu_bytes.values()), default=None)
-        return [
-            Machine(int(own["CPU"]), int(own.get("GPU", 0)), self._gpu_bytes.get(node["NodeID"], usual))
-            for node in self._alive()
-            if (own := node["Resources"]).get("CPU", 0) >= 1
-        ]
-
-    def look_around(self) -> None:
-        """For a Ray that this process started, there is nothing to check."""
-        self._gpu_bytes = {node["NodeID"]: gpu_bytes() for node in self._alive()}
-
     def check(self, files: Files, *, needs_vllm: bool, needs_sandbox: bool) -> None:
+        """Checks the nodes that are there, and from now on each that joins. A private Ray needs no check."""
+        self.can_grow = self._may_get_gpus = autoscaler.is_there()
+        self._checklist = _Checklist(files, needs_vllm, needs_sandbox)
+        self.machines()
+
+    def machines(self) -> list[Machine]:
+        """Those that can run a task now. Raises `InputError` if a new node cannot run the study."""
+        nodes = self._alive()
+        if new := [node for node in nodes if node["NodeID"] not in self._passed]:
+            memory = (
+                self._visit(new, self._checklist)
+                if self._checklist
+                else {n["NodeID"]: gpu_bytes() for n in new}
+            )
+            for node in new:
+                if (name := node["NodeID"]) in memory:
+                    own = node["Resources"]
+                    self._passed[name] = Machine(int(own.get("CPU", 0)), int(own.get("GPU", 0)), memory[name])
+        return [machine for node in nodes if (machine := self._passed.get(node["NodeID"])) and machine.cpus]
+
+    @property
+    def card_sizes(self) -> list[int]:
+        return sorted({machine.gpu_bytes or 0 for machine in self._passed.values() if machine.gpus})
+
+    def _known(self, machines: list[Machine]) -> list[Machine]:
+        """What a unit asks for must not change when an idle pool shrinks."""
+        return [machine for machine in self._passed.values() if machine.cpus] if self.can_grow else machines
+
+    def needs_of(self, unit: Unit, machines: list[Machine]) -> Needs:
+        """Raises `InputError` if no node can take the unit, and none may come."""
+        try:
+            return needs_of(unit, self._known(machines))
+        except ShortageError as shortage:
+            if not self.can_grow:
+                raise
+            return shortage.needs
+
+    def provide(self, model: Model, checkpoint: Checkpoint, *, training_batch: int | None = None) -> Needs:
+        """Waits until nodes that can take the model have been seen. Raises `InputError` if none will come."""
+        # Only a node that is up shows its cores and the size of its cards.
+        if (
+            self._may_get_gpus
+            and model.precision != "int8"
+            and not any(m.gpus for m in self._passed.values())
+        ):
+            self._may_get_gpus = self._await(Needs(1, 1))
+        while True:
+            try:
+                return model_needs(
+                    model, checkpoint, self._known(self.machines()), training_batch=training_batch
+                )
+            except ShortageError as shortage:
+                if not (self.can_grow and self._await(shortage.needs)):
+                    raise
+
+    def _await(self, needs: Needs) -> bool:
+        """Whether the autoscaler provided them."""
+        logging.getLogger("caltrop").warning("Asking the cluster's autoscaler for %s.", needs)
+        reservation = Reservation(needs)
+        try:
+            while not wait([reservation.granted], _POLL_SECONDS).done:
+                if needs.fits(self.machines()):
+                    break
+                if reservation.is_declined(autoscaler.report()):
+                    return False
+                if reservation.is_overdue:
+                    raise CaltropError(f"The autoscaler did not provide {needs} in {WAIT_MINUTES} minutes.")
+            self.machines()
+            return True
+        finally:
+            reservation.release()
+
+    def _visit(self, nodes: list[dict[str, Any]], checklist: _Checklist) -> dict[str, int | None]:
+        """The size of each node's cards. A node that left meanwhile is left out."""
         ours, token, context = code_id(), uuid.uuid4().hex, serialize_context()
         context = {"settings_context": context["settings_context"]}
 
@@ -101,30 +180,32 @@ class Cluster:
                 )
             return cluster.inspect(pickle.loads(packed), url, token, *needs), cluster.gpu_bytes()
 
-        nodes = self._alive()
-        has_gpus = any(node["Resources"].get("GPU") for node in nodes)
+        # Where there are cards, or may be, only their nodes run vLLM.
+        has_gpus = any(node["Resources"].get("GPU") for node in self._alive()) or self._may_get_gpus
+        files, memory = checklist.files, {}
         files.note_progress(token, 1)
         try:
             task: Any = ray.remote(num_cpus=0, max_retries=0)(visit)
             visits = [
-                task.options(scheduling_strategy=on_node(node["NodeID"], soft=False)).remote(
+                task.options(
+                    scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
+                ).remote(
                     files.url,
                     pickle.dumps(context),
-                    needs_vllm and bool(node["Resources"].get("GPU" if has_gpus else "CPU")),
-                    needs_sandbox and bool(node["Resources"].get("CPU")),
+                    checklist.needs_vllm and bool(node["Resources"].get("GPU" if has_gpus else "CPU")),
+                    checklist.needs_sandbox and bool(node["Resources"].get("CPU")),
                 )
                 for node in nodes
             ]
-            found = ray.get(visits, timeout=_CHECK_SECONDS)
-        except ray.exceptions.RayError as error:
-            raise CaltropError(f"A Ray node did not answer a first, small task: {error}") from None
+            for node, answer in zip(nodes, visits, strict=True):
+                try:
+                    fault, memory[node["NodeID"]] = ray.get(answer, timeout=_CHECK_SECONDS)
+                except ray.exceptions.RayError as error:
+                    if node["NodeID"] not in [other["NodeID"] for other in self._alive()]:
+                        continue
+                    raise CaltropError(f"A Ray node did not answer a first, small task: {error}") from None
+                if fault:
+                    raise InputError(f"The Ray node {node['NodeName']} cannot run this study. {fault}")
         finally:
             files.clear_progress(token)
-        for node, (fault, memory) in zip(nodes, found, strict=True):
-            if fault:
-                raise InputError(f"The Ray node {node['NodeName']} cannot run this study. {fault}")
-            self._gpu_bytes[node["NodeID"]] = memory
-
-
-def on_node(node_id: str, *, soft: bool) -> NodeAffinitySchedulingStrategy:
-    return NodeAffinitySchedulingStrategy(node_id, soft=soft)
+        return memory

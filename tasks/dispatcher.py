@@ -14,10 +14,12 @@ from caltrop_core.scheduler.executor import Ended
 from caltrop_core.scheduler.generate import Generate
 from caltrop_core.scheduler.unit import Stage, Unit
 from caltrop_core.store.files import Files
+from caltrop_tasks.autoscaler import Reservation
 from caltrop_tasks.cluster import Cluster
-from caltrop_tasks.needs import Machine, Needs, needs_of
+from caltrop_tasks.needs import Machine, Needs
 from caltrop_tasks.shared_limits import SharedBudget, SharedGate
 from caltrop_tasks.stages import TASKS, Parcel, UnitsFailedError
+from caltrop_tasks.waitlist import Waitlist
 
 _CANCEL_SECONDS, _POLL_SECONDS = 5, 1.0
 
@@ -26,6 +28,7 @@ _CANCEL_SECONDS, _POLL_SECONDS = 5, 1.0
 class _Running:
     parcel: Parcel
     task: Any
+    reservation: Reservation | None
 
 
 def _shared_load(unit: Unit, needs: Needs) -> Hashable | None:
@@ -43,13 +46,14 @@ class RayExecutor:
         self._budget = SharedBudget(max_dollars) if max_dollars else None
         self._running: dict[Future[Any], _Running] = {}
         self._refused: list[Ended] = []
+        self._waitlist = Waitlist(cluster)
         self._gates: dict[Hashable, SharedGate] = {}
         self._last: Unit | None = None
 
     @property
     def running(self) -> list[Unit]:
         started = [unit for running in self._running.values() for unit in running.parcel.units]
-        return started + [unit for unit, _ in self._refused]
+        return started + self._waitlist.units + [unit for unit, _ in self._refused]
 
     def submit(self, units: list[Unit]) -> list[Unit]:
         """Starts those that fit, and returns them. One that can never fit is returned too, and has failed."""
@@ -60,15 +64,15 @@ class RayExecutor:
         for needs, group in groups:
             if group[0].api and any(map(group[0].clashes_with, self.running)):
                 continue
-            tasks = min(len(group), needs.times_in(*free) // needs.workers)
+            tasks = min(len(group), needs.times_in(*free) // needs.workers) if needs.fits(machines) else 0
             for first in range(tasks):
                 self._start(group[first::tasks], needs)
-            if tasks > 0:
+            if tasks > 0 or self._waitlist.add(group, needs, machines):
                 started, free = started + group, self._free(machines)
         return started
 
     def _free(self, machines: list[Machine]) -> tuple[int, int]:
-        held = [running.parcel.needs for running in self._running.values()]
+        held = [running.parcel.needs for running in self._running.values()] + self._waitlist.claims(machines)
         return (
             sum(machine.cpus for machine in machines) - sum(needs.cpus * needs.workers for needs in held),
             sum(machine.gpus for machine in machines) - sum(needs.gpus * needs.workers for needs in held),
@@ -78,7 +82,7 @@ class RayExecutor:
         groups: dict[Hashable, tuple[Needs, list[Unit]]] = {}
         for unit in units:
             try:
-                needs = needs_of(unit, machines)
+                needs = self._cluster.needs_of(unit, machines)
             except InputError as error:
                 self._refused.append((unit, CaltropError(str(error))))
                 continue
@@ -91,7 +95,7 @@ class RayExecutor:
         can_wait = unit.stage == Stage.PROBE and _shared_load(unit, needs) is not None
         return loads, can_wait, *rest
 
-    def _start(self, units: list[Unit], needs: Needs) -> None:
+    def _start(self, units: list[Unit], needs: Needs, reservation: Reservation | None = None) -> None:
         # An engine that was loaded for adapters serves their base model too.
         units = sorted(units, key=lambda unit: not (unit.engine and unit.engine.adapter))
         first = units[0]
@@ -108,9 +112,13 @@ class RayExecutor:
         task = TASKS[first.stage].with_options(task_run_name=name.replace("{", "{{").replace("}", "}}"))
         # Ray Train asks for its workers' resources itself. Ray's retries would repeat paid calls.
         own = needs if needs.workers == 1 else Needs()
-        with remote_options(num_cpus=own.cpus, num_gpus=own.gpus, max_retries=0):
+        if reservation and needs.workers > 1:
+            reservation.release()
+            reservation = None
+        place = reservation.placement if reservation else None
+        with remote_options(num_cpus=own.cpus, num_gpus=own.gpus, max_retries=0, scheduling_strategy=place):
             submitted = self._runner.submit(task, {"parcel": parcel})
-        self._running[submitted.wrapped_future.future()] = _Running(parcel, submitted)
+        self._running[submitted.wrapped_future.future()] = _Running(parcel, submitted, reservation)
         self._last = first if first.checkpoint else self._last
 
     def _gate(self, unit: Unit) -> SharedGate | None:
@@ -125,22 +133,26 @@ class RayExecutor:
 
     def collect(self) -> list[Ended]:
         ended, self._refused = self._refused, []
-        while not (
-            (done := wait(self._running, 0 if ended else _POLL_SECONDS, FIRST_COMPLETED).done) or ended
-        ):
+        while True:
+            wait([*self._running, *self._waitlist.futures], 0 if ended else _POLL_SECONDS, FIRST_COMPLETED)
+            for units, reservation in self._waitlist.granted():
+                self._start(units, reservation.needs, reservation)
+            if (done := [future for future in self._running if future.done()]) or ended:
+                return ended + [end for future in done for end in self._end(self._running.pop(future))]
             self._cancel_stranded()
-        return ended + [end for future in done for end in self._end(self._running.pop(future))]
+            ended += self._waitlist.given_up(is_busy=bool(self._running))
 
     def _cancel_stranded(self) -> None:
         """Ray would keep a task queued for ever once the only nodes that fit it are gone."""
         machines = self._cluster.machines()
         for running in self._running.values():
-            needs = running.parcel.needs
-            if needs.cpus and sum(needs.times_in(m.cpus, m.gpus) for m in machines) < needs.workers:
+            if not running.parcel.needs.fits(machines):
                 ray.cancel(running.task.wrapped_future, force=True)
 
     def _end(self, running: _Running) -> list[Ended]:
         units = running.parcel.units
+        if running.reservation:
+            running.reservation.release()
         try:
             running.task.result()
         except UnitsFailedError as failed:
@@ -156,3 +168,7 @@ class RayExecutor:
         for running in self._running.values():
             ray.cancel(running.task.wrapped_future)
         wait(self._running, timeout=_CANCEL_SECONDS)
+        self._waitlist.clear()
+        for running in self._running.values():
+            if running.reservation:
+                running.reservation.release()

@@ -11,7 +11,6 @@ from caltrop_core.identity import identify
 from caltrop_core.study.settings import Student
 from caltrop_tasks.cluster import Cluster
 from caltrop_tasks.dispatcher import RayExecutor
-from caltrop_tasks.needs import model_needs
 
 
 @contextmanager
@@ -21,23 +20,21 @@ def ray_executor(experiment: Experiment, *, is_remote: bool) -> Iterator[RayExec
     if is_remote:
         needs_vllm = any(model.engine == "vllm" for model in models)
         cluster.check(store.files, needs_vllm=needs_vllm, needs_sandbox=experiment.runs_code)
-        # A precision is checked on the machines that will use it.
-        experiment.cache.hardware = identify(
-            ["cluster", sorted({m.gpu_bytes or 0 for m in cluster.machines()})]
-        )
-        experiment.scheduler.start_over()
     else:
-        cluster.look_around()
         experiment.check_this_machine()
-    machines, batch_size = cluster.machines(), experiment.study.settings.training.batch_size
+    batch_size = experiment.study.settings.training.batch_size
     for model in models:
         checkpoint = experiment.checkpoints[model.model]
-        model_needs(model, checkpoint, machines)
+        cluster.provide(model, checkpoint)
         if (
             isinstance(model, Student)
-            and model_needs(model, checkpoint, machines, training_batch=batch_size).workers > 1
+            and cluster.provide(model, checkpoint, training_batch=batch_size).workers > 1
         ):
             require_extra("cluster", needed_for="Training on several GPUs")
+    if is_remote:
+        # A precision is checked on the machines that will use it.
+        experiment.cache.hardware = identify(["cluster", cluster.card_sizes])
+        experiment.scheduler.start_over()
     with RayTaskRunner() as runner:
         executor = RayExecutor(runner, cluster, store.files, max_dollars=experiment.max_dollars)
         try:

@@ -34,6 +34,31 @@ class Needs:
         """How many workers fit. Those that hold nothing count as one."""
         return min((free // own for free, own in ((cpus, self.cpus), (gpus, self.gpus)) if own), default=1)
 
+    def fits(self, machines: Sequence[Machine]) -> bool:
+        """When they are idle."""
+        return not self.cpus or sum(self.times_in(m.cpus, m.gpus) for m in machines) >= self.workers
+
+    def __str__(self) -> str:
+        each = f"{self.cpus} CPUs and {self.gpus} GPUs"
+        return f"{self.workers} workers with {each} each" if self.workers > 1 else f"{each} on one node"
+
+
+class ShortageError(InputError):
+    """Its arguments are who needs what, and the machines that lack it."""
+
+    @property
+    def needs(self) -> Needs:
+        needs: Needs = self.args[1]
+        return needs
+
+    def __str__(self) -> str:
+        who, needs, machines = self.args
+        there = "; ".join(sorted({f"{m.cpus} CPUs and {m.gpus} GPUs" for m in machines})) or "nothing"
+        return (
+            f"{who} needs {needs}, and the cluster's {len(machines)} nodes have {there}. "
+            "Add a node, or set the model's `gpus`, `cpus` or `precision`."
+        )
+
 
 def needs_of(unit: Unit, machines: Sequence[Machine]) -> Needs:
     if unit.api:
@@ -44,6 +69,8 @@ def needs_of(unit: Unit, machines: Sequence[Machine]) -> Needs:
         model = model if any(machine.gpus for machine in machines) else unit.model
         batch_size = unit.settings.batch_size if isinstance(unit, Distil) else None
         return model_needs(model, unit.checkpoint, machines, training_batch=batch_size)
+    if not machines:
+        raise ShortageError(f"The {unit.stage} task", Needs(1), machines)
     # On one small machine every unit takes all cores, so that one warm worker serves them all.
     is_small = len(machines) == 1 and machines[0].cpus <= THREADS_A_MODEL and not machines[0].gpus
     return Needs(machines[0].cpus if is_small else 1)
@@ -57,21 +84,15 @@ def model_needs(
     workers, gpus = (gpus, 1) if training_batch and gpus > 1 else (1, gpus)
     # A machine's cores are split among its cards, with one share left for tasks that need no card.
     shares = [m.cpus * gpus // (m.gpus + 1) for m in machines if gpus and m.gpus >= gpus]
-    cpus = min(shares, default=max((machine.cpus for machine in machines), default=1))
+    cpus = min(shares, default=1) if gpus else max((machine.cpus for machine in machines), default=1)
     needs = Needs(model.cpus or max(1, min(THREADS_A_MODEL, cpus)), gpus, workers)
-    if sum(needs.times_in(machine.cpus, machine.gpus) for machine in machines) < workers:
-        each = f"{needs.cpus} CPUs and {gpus} GPUs"
-        wanted = f"{workers} workers with {each} each" if workers > 1 else f"{each} on one node"
-        there = "; ".join(sorted({f"{m.cpus} CPUs and {m.gpus} GPUs" for m in machines})) or "nothing"
-        raise InputError(
-            f"{model.model} needs {wanted}, and the cluster's {len(machines)} nodes have {there}. "
-            "Add a node, or set the model's `gpus`, `cpus` or `precision`."
-        )
     if workers > 1 and training_batch and (training_batch % workers or model.precision == "4bit"):
         raise InputError(
             f"{model.model} trains on {workers} GPUs. That needs a `training.batch_size` that is a multiple "
             f"of {workers}, and a precision other than 4bit."
         )
+    if not needs.fits(machines):
+        raise ShortageError(model.model, needs, machines)
     return needs
 
 

@@ -7,14 +7,15 @@ import ray
 from caltrop_core.engines.api.limits import Limits
 from caltrop_core.engines.budget import LocalBudget
 from caltrop_core.engines.config import Model
-from caltrop_tasks.cluster import on_node
+from caltrop_tasks.autoscaler import near_the_flow
 
 
 def _actor(kind: type, setting: object) -> Any:
     """Beside the flow, so that the loss of a worker node does not take it along."""
-    here = on_node(ray.get_runtime_context().get_node_id(), soft=True)
     actor: Any = ray.remote(kind)
-    return actor.options(num_cpus=0, max_concurrency=10_000, scheduling_strategy=here).remote(setting)
+    return actor.options(num_cpus=0, max_concurrency=10_000, scheduling_strategy=near_the_flow()).remote(
+        setting
+    )
 
 
 class SharedGate:

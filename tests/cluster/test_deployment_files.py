@@ -56,6 +56,14 @@ def test_the_ray_clusters_pods_are_valid_and_not_root():
         assert pod["spec"]["securityContext"]["runAsNonRoot"]
 
 
+def test_kuberay_is_told_of_the_token_and_may_scale_every_pool_from_zero():
+    spec = read("deployments/ray-cluster.yaml")["spec"]
+    assert spec["authOptions"]["mode"] == "token"
+    assert f"ray=={spec['rayVersion']}" in (ROOT / "constraints.txt").read_text().split()
+    assert (spec["enableInTreeAutoscaling"], spec["autoscalerOptions"]["version"]) == (True, "v2")
+    assert all(group["minReplicas"] == 0 < group["maxReplicas"] for group in spec["workerGroupSpecs"])
+
+
 def test_compose_publishes_only_the_ui_on_loopback_behind_a_password():
     services = read("docker/compose.yaml")["services"]
     assert {name: service["ports"] for name, service in services.items() if "ports" in service} == {
