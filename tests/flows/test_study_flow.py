@@ -64,10 +64,12 @@ def test_an_interrupt_keeps_every_finished_request(lab, stop, status):
 def test_a_refused_key_ends_the_run_with_its_cause_and_is_kept_nowhere(lab):
     lab.set(teacher={"api_key_env": "TEACHER_KEY"})
     lab.server.respond = lambda body: Fault(401, echo_headers=True)
-    run = start(lab, TEACHER_KEY="marker-0123456789abcdef")
+    (temporary := lab.folder / "temporary").mkdir()
+    run = start(lab, TEACHER_KEY="marker-0123456789abcdef", TMPDIR=str(temporary))
     out, error = run.communicate(timeout=200)
     assert run.returncode == 2
     assert "Check the API key" in error
+    assert not list(temporary.iterdir())
     assert "Traceback" not in error
     kept = b"".join(path.read_bytes() for path in lab.store.folder.rglob("*") if path.is_file())
     assert b"marker-0123" not in kept + (out + error).encode()
