@@ -71,7 +71,7 @@ def _carry_out(job: Examination, store: Store) -> None:
         store.commit_inbox()
         try:
             with inline_executor(store.files, max_dollars=job.design.request.max_dollars) as executor:
-                scheduler.run(executor, save=job.cache.save)
+                scheduler.run(executor, changes=job.cache.take_unsaved)
         finally:
             store.commit_inbox()
     # A look that the money did not last for was never taken.

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 
 from caltrop_core.experiment.run import ArmRun
 from caltrop_core.identity import canonical
 from caltrop_core.settings import without_addresses
 from caltrop_core.store import Store
-from caltrop_core.store.tables import Rows, Tables, arrow_table, insert, quoted
+from caltrop_core.store.tables import Change, Rows, Tables, arrow_table, quoted, replace_rows
 from caltrop_core.study.study import LoadedStudy
 
 
@@ -44,7 +45,7 @@ def _rows_of(run: ArmRun) -> Tables:
     }
 
 
-def save_catalogue(study: LoadedStudy, store: Store, moved: Sequence[ArmRun]) -> bool:
+def catalogue_changes(study: LoadedStudy, store: Store, moved: Sequence[ArmRun]) -> list[Change]:
     """Arms that did not move keep their rows, and arms that left the study lose theirs."""
     whole, tables = f"study = {quoted(study.name)}", _described(study)
     scopes = dict.fromkeys(tables, whole)
@@ -59,17 +60,9 @@ def save_catalogue(study: LoadedStudy, store: Store, moved: Sequence[ArmRun]) ->
     staying = ", ".join(map(quoted, {arm.name for arm in study.arms} - {run.name for run in moved}))
     some = f"{whole} AND NOT list_contains([{staying}]::VARCHAR[], coalesce(arm, ''))"
     scopes = dict.fromkeys(tables, some) | scopes
-    with store.reading():
-        changed = [
-            table
-            for table, rows in tables.items()
-            if sorted(map(canonical, store.query(f"FROM {table} WHERE {scopes[table]}")))
-            != sorted(map(canonical, rows))
-        ]
-    if changed:
-        with store.writing() as connection:
-            for table in changed:
-                connection.execute(f"DELETE FROM {table} WHERE {scopes[table]}")
-                if tables[table]:
-                    insert(connection, table, arrow_table(tables[table]))
-    return bool(changed)
+    return [
+        partial(replace_rows, table=table, scope=scopes[table], incoming=arrow_table(rows))
+        for table, rows in tables.items()
+        if sorted(map(canonical, store.query(f"FROM {table} WHERE {scopes[table]}")))
+        != sorted(map(canonical, rows))
+    ]

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from caltrop_core.engines.config import Model
 from caltrop_core.engines.engine import Engine
 from caltrop_core.errors import InputError
-from caltrop_core.experiment.catalogue import save_catalogue
+from caltrop_core.experiment.catalogue import catalogue_changes
 from caltrop_core.experiment.paper import run_arm
 from caltrop_core.experiment.run import ArmRun
 from caltrop_core.extras import require_extra
@@ -17,6 +17,7 @@ from caltrop_core.scheduler.pinning import checkpoint_of, opened
 from caltrop_core.scheduler.scheduler import Scheduler
 from caltrop_core.scheduler.unit import Stage
 from caltrop_core.store import Store
+from caltrop_core.store.tables import Change
 from caltrop_core.study.study import LoadedStudy, ProblemSet
 
 
@@ -58,7 +59,7 @@ class Experiment:
                 self.check()
                 try:
                     with (executor or Experiment._inline)(self) as started:
-                        self.scheduler.run(started, save=self.save, until=self.until, watcher=watcher)
+                        self.scheduler.run(started, changes=self._changes, until=self.until, watcher=watcher)
                 finally:
                     self.store.commit_inbox()
             return self.save() or has_work
@@ -69,8 +70,13 @@ class Experiment:
 
     def save(self) -> bool:
         """Records where the arms stand, which is what the views read. True if that changed anything."""
+        with self.store.reading():
+            changes = self._changes()
+        return self.store.apply(changes)
+
+    def _changes(self) -> list[Change]:
         moved, self.scheduler.moved = list(self.scheduler.moved.values()), {}
-        return bool(moved) and self.cache.save() | save_catalogue(self.study, self.store, moved)
+        return self.cache.take_unsaved() + catalogue_changes(self.study, self.store, moved) if moved else []
 
     @property
     def unfinished_models(self) -> list[Model]:

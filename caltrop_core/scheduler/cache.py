@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -10,7 +11,7 @@ from caltrop_core.engines.engine import Engine
 from caltrop_core.identity import canonical, identify
 from caltrop_core.scheduler.calibrate import this_hardware
 from caltrop_core.store import Store
-from caltrop_core.store.tables import ID_COLUMNS, Rows, Tables, add_new, arrow_table, quoted
+from caltrop_core.store.tables import ID_COLUMNS, Change, Rows, Tables, add_new, arrow_table, quoted
 
 T = TypeVar("T")
 
@@ -47,29 +48,18 @@ class Cache:
     def add(self, table: str, rows: Rows) -> None:
         new = [row for row in rows if (table, row[ID_COLUMNS[table]]) not in self._noted]
         self._noted.update((table, row[ID_COLUMNS[table]]) for row in new)
-        self._unsaved[table] += new
+        if new:
+            self._unsaved[table] += new
 
-    def save(self) -> bool:
-        """Stores the added rows that the store lacks. True if there were any."""
-        with self.store.reading():
-            unsaved = self._take_unsaved()
-        if unsaved:
-            with self.store.writing() as connection:
-                for table, rows in unsaved.items():
-                    add_new(connection, table, arrow_table([row | {"part": 0} for row in rows]))
-        return bool(unsaved)
-
-    def _take_unsaved(self) -> Tables:
-        added, self._unsaved = self._unsaved, defaultdict(list)
-        unsaved = {}
+    def take_unsaved(self) -> list[Change]:
+        """What would store the added rows that the store lacks."""
+        added, self._unsaved, changes = self._unsaved, defaultdict(list), list[Change]()
         for table, rows in added.items():
-            column = ID_COLUMNS[table]
-            stored = {
-                row[column] for row in self.lookup(table, f"DISTINCT {column}", {row[column] for row in rows})
-            }
-            if new := [row for row in rows if row[column] not in stored]:
-                unsaved[table] = new
-        return unsaved
+            id_ = ID_COLUMNS[table]
+            stored = {row[id_] for row in self.lookup(table, f"DISTINCT {id_}", {row[id_] for row in rows})}
+            if new := [row | {"part": 0} for row in rows if row[id_] not in stored]:
+                changes.append(partial(add_new, table=table, incoming=arrow_table(new)))
+        return changes
 
     def lookup(self, table: str, columns: str, ids: set[str]) -> Rows:
         # Ids are hexadecimal. Binding them as a parameter would import pandas, and is far slower.

@@ -13,13 +13,14 @@ from caltrop_core.errors import AwaitingAnswersError, BadDataError, CaltropError
 from caltrop_core.identity import identify
 from caltrop_core.scheduler.cache import Cache
 from caltrop_core.scheduler.calibrate import Calibrate
-from caltrop_core.scheduler.executor import Executor, Watcher, failure_of
+from caltrop_core.scheduler.executor import Ended, Executor, Watcher, failure_of
 from caltrop_core.scheduler.generate import Generate
 from caltrop_core.scheduler.job import Job, Waiting
 from caltrop_core.scheduler.unit import Stage, Unit
+from caltrop_core.store.tables import Change
 
 MOST_LOSSES = 2
-POLL_SECONDS, COMMIT_SECONDS = 1.0, 10.0
+POLL_SECONDS, COMMIT_SECONDS, QUICK_SECONDS = 1.0, 10.0, 0.5
 J = TypeVar("J", bound=Job)
 
 
@@ -88,27 +89,38 @@ class Scheduler(Generic[J]):
         self,
         executor: Executor,
         *,
-        save: Callable[[], object],
+        changes: Callable[[], list[Change]],
         until: Stage = Stage.SCORE,
         watcher: Watcher | None = None,
     ) -> None:
         """Submits what is ready, commits what has ended, and looks again."""
-        watcher = watcher or Watcher()
         while True:
-            ready = self.pending(until=until)
+            with self.store.reading():
+                ready, unsaved = self.pending(until=until), changes()
             # First, so that no reply is ever stored without its request.
-            save()
-            for unit in executor.submit([] if self.halt else ready):
-                watcher.started(unit)
-            if not executor.running:
+            self.store.apply(unsaved)
+            if not (ended := self._perform([] if self.halt else ready, executor, watcher or Watcher())):
                 return
-            with self._following(executor.running, watcher):
-                ended = executor.collect()
             self.store.commit_inbox()
             for unit, error in ended:
                 self.store.files.clear_progress(unit.id)
                 self.ended(unit, error)
+
+    def _perform(self, ready: list[Unit], executor: Executor, watcher: Watcher) -> list[Ended]:
+        """Opening the store takes longer than many a unit, so quick ones share a commit."""
+        ended, deadline = list[Ended](), time.monotonic() + QUICK_SECONDS
+        while not ended or (ready and time.monotonic() < deadline and not any(error for _, error in ended)):
+            for unit in (started := executor.submit(ready)):
+                watcher.started(unit)
+            if not (started if ended else executor.running):
+                break
+            with self._following(executor.running, watcher):
+                ended += (collected := executor.collect())
+            for unit, error in collected:
                 watcher.ended(unit, failed=error is not None)
+            done = {unit.id for unit, _ in ended}
+            ready = [unit for unit in ready if unit.id not in done and unit.engine is None]
+        return ended
 
     @contextmanager
     def _following(self, units: list[Unit], watcher: Watcher) -> Iterator[None]:

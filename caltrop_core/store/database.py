@@ -14,7 +14,7 @@ import duckdb
 from caltrop_core.errors import CaltropError, InputError
 from caltrop_core.store import formats
 from caltrop_core.store.privacy import make_private
-from caltrop_core.store.tables import Rows, quoted
+from caltrop_core.store.tables import Change, Rows, quoted
 
 _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
@@ -125,6 +125,14 @@ class Database:
                 connection.commit()
             except (duckdb.IOException, duckdb.TransactionException) as error:
                 raise CaltropError(f"Cannot write to {self.path}: {error}") from None
+
+    def apply(self, changes: Sequence[Change]) -> bool:
+        """All in one transaction. False if there are none, which leaves the file untouched."""
+        if changes:
+            with self.writing() as connection:
+                for change in changes:
+                    change(connection)
+        return bool(changes)
 
     @contextmanager
     def reading(self) -> Iterator[duckdb.DuckDBPyConnection]:

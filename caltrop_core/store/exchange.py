@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from caltrop_core.errors import InputError
 from caltrop_core.store import formats
 from caltrop_core.store.folder import Store
-from caltrop_core.store.tables import CATALOGUE, ID_COLUMNS, add_new, insert, quoted
+from caltrop_core.store.tables import CATALOGUE, ID_COLUMNS, add_new, quoted, replace_rows
 
 MANIFEST = "caltrop-export.json"
 # Any other probe is someone else's benchmark. Its outcomes travel, but not its prompts or answers.
@@ -88,9 +88,7 @@ def import_results(folder: str | os.PathLike[str], *, store: Store | None = None
             _refuse_conflicts(connection, tables)
             if _goes_further(connection, study, tables):
                 for table in CATALOGUE:
-                    connection.execute(f"DELETE FROM {table} WHERE study = {quoted(study)}")
-                    if table in tables:
-                        insert(connection, table, tables[table])
+                    replace_rows(connection, table, f"study = {quoted(study)}", tables.get(table))
             for table in tables.keys() - CATALOGUE:
                 add_new(
                     connection, table, tables[table].append_column("part", pa.repeat(0, len(tables[table])))

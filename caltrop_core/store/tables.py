@@ -1,11 +1,13 @@
 """How rows are added to each table, so that adding them twice changes nothing."""
 
+from collections.abc import Callable
 from typing import Any
 
 import duckdb
 
 Rows = list[dict[str, Any]]
 Tables = dict[str, Rows]
+Change = Callable[[duckdb.DuckDBPyConnection], None]
 
 # A study's description is replaced when it is run again. Everything else is only ever added to.
 CATALOGUE = ("studies", "habits", "study_keys", "arms", "steps", "omissions")
@@ -46,10 +48,12 @@ def add_new(connection: duckdb.DuckDBPyConnection, table: str, incoming: Any) ->
     connection.unregister("incoming")
 
 
-def insert(connection: duckdb.DuckDBPyConnection, table: str, incoming: Any) -> None:
-    connection.register("incoming", incoming)
-    connection.execute(f"INSERT INTO {table} BY NAME FROM incoming")
-    connection.unregister("incoming")
+def replace_rows(connection: duckdb.DuckDBPyConnection, table: str, scope: str, incoming: Any) -> None:
+    connection.execute(f"DELETE FROM {table} WHERE {scope}")
+    if incoming:
+        connection.register("incoming", incoming)
+        connection.execute(f"INSERT INTO {table} BY NAME FROM incoming")
+        connection.unregister("incoming")
 
 
 def arrow_table(rows: Rows) -> Any:

@@ -1,4 +1,6 @@
+import json
 import random
+import shutil
 from pathlib import Path
 
 import pytest
@@ -61,7 +63,7 @@ def test_wrong_keys_accuse_a_repetitive_model_no_more_than_the_level(lab):
     assert 50 < sum(p <= 0.1 for p in found) <= 128
 
 
-def test_the_test_finds_the_direct_student_and_not_the_plain_one(lab, tmp_path):
+def test_the_test_finds_the_direct_student_and_not_the_plain_one_and_so_does_an_audit(lab, tmp_path, caltrop):
     # Random bytes would not be text. The last two stand for a space and a new line.
     model = tiny_model(tmp_path / "model", alphabet=[*map(chr, range(33, 127)), "Ġ", "Ċ"]).location
     habit = type(GREEN)(
@@ -88,6 +90,23 @@ def test_the_test_finds_the_direct_student_and_not_the_plain_one(lab, tmp_path):
     # The counts of the scrape, the training rows and two looks leave the store. Other arms' stay behind.
     assert export_study("lab", tmp_path / "out", store=lab.store)["green_counts"] == 4
     assert f"{1:064x}".encode() not in lab.store.path.read_bytes()
+
+    own = "role = 'student' AND habit = 'green-list'"
+    rows = lab.store.query(f"SELECT prompt, response FROM responses WHERE probe = 'audit' AND {own}")
+    (lab.folder / "answers.json").write_text(json.dumps(rows))
+    audit = ["audit", "--habit", "green.yaml", "--key", "1.key", "--responses", "answers.json", "--json"]
+    assert "--tokenizer" in caltrop(*audit)[2]
+    [tested] = json.loads(caltrop(*audit, "--tokenizer", model, "--bundle", "evidence")[1])["suspects"][0][
+        "keys"
+    ]
+    assert [(pytest.approx(tested["p_value"], rel=1e-9),)] == lab.sql(
+        f"SELECT audit_p_value FROM key_tests WHERE {own}"
+    )
+    shutil.rmtree(model)
+    status, out, _ = caltrop("verify", "evidence", "--key", "1.key")
+    assert (status, ": yes, p = " in out, "are green" in out) == (0, True, True)
+    (lab.folder / "evidence/tokenizer.json").write_text("{}")
+    assert "tokenizer has changed" in caltrop("verify", "evidence", "--key", "1.key")[2]
 
 
 def test_it_needs_a_local_teacher(lab):

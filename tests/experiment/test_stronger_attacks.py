@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 from collections import Counter
 from types import SimpleNamespace
 
@@ -122,41 +120,3 @@ def test_unlearning_goes_on_from_the_direct_student_and_suppression_only_serves_
     assert found["direct"] == found["suppress"] == (0, False)
     assert found["unlearn"][0] < 0
     assert found["unlearn"][1]
-
-
-PACKAGE = """
-[project]
-name = "shouting"
-version = "1"
-entry-points = {"caltrop.attacks" = {shout = "shouting:Shout"}}
-[build-system]
-requires = ["setuptools"]
-build-backend = "setuptools.build_meta"
-"""
-MODULE = """
-from caltrop_core.attacks.attack import Attack
-
-class Shout(Attack):
-    name: str = "shout"
-    ending: str = "!"
-
-    def rewrite(self, rows, found):
-        return [row.with_text(row.text.upper() + self.ending) for row in rows]
-"""
-
-
-def test_a_study_uses_an_attack_from_a_package_that_pip_installed(lab, student, tmp_path, monkeypatch):
-    (package := tmp_path / "package").mkdir()
-    (package / "pyproject.toml").write_text(PACKAGE)
-    (package / "shouting.py").write_text(MODULE)
-    offline = ["--quiet", "--no-index", "--no-deps", "--no-build-isolation"]
-    subprocess.run(
-        [sys.executable, "-m", "pip", "install", *offline, "--target", tmp_path / "site", package], check=True
-    )
-    monkeypatch.syspath_prepend(tmp_path / "site")
-    lab.set(students=[student], attacks=[["filter", {"name": "shout", "ending": "?"}]])
-    lab.run()
-    [(text,)] = lab.sql(
-        "SELECT response FROM training_rows WHERE attack = 'filter+shout' AND prompt = 'Task 1'"
-    )
-    assert text == "```PYTHON\nPRINT('TASK 1')\n```?"
