@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from caltrop_core.endings import Status
 from caltrop_core.engines.api.completion import Completion, Outcome, batch_outcome
@@ -14,6 +14,7 @@ from caltrop_core.engines.api.engine import RemoteEngine
 from caltrop_core.engines.api.faults import Fault
 from caltrop_core.engines.api.settings import check_options
 from caltrop_core.engines.chat import Reply, Request, Sampling
+from caltrop_core.engines.config import Model
 from caltrop_core.engines.engine import Worker
 from caltrop_core.errors import AwaitingAnswersError, InputError
 from caltrop_core.identity import identify
@@ -26,11 +27,16 @@ Rows = dict[str, dict[str, Any]]
 
 
 class FileEngine(RemoteEngine):
+    @classmethod
+    def open(cls, model: Model, folder: Path) -> Self:
+        if model.folder and not model.folder.startswith("s3://"):
+            model = model.model_copy(
+                update={"folder": str((folder / Path(model.folder).expanduser()).absolute())}
+            )
+        return cls(model)
+
     def check(self) -> None:
         check_options(self.model)
-        folder = self.model.folder
-        if folder is not None and not folder.startswith(("/", "~", "s3://")):
-            raise InputError(f"The `folder` of {self.model.model} must be an absolute path, not {folder}.")
 
     def generate(
         self, requests: Sequence[Request], sampling: Sampling, keep: Callable[[Reply], None], worker: Worker

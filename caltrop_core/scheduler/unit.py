@@ -80,7 +80,8 @@ class Unit(ABC):
 
     def clashes_with(self, running: "Unit") -> bool:
         """One unit at a time calls an endpoint, so that `concurrency` holds for the whole run."""
-        return self.id == running.id or bool(self.api and self.endpoint and self.endpoint == running.endpoint)
+        is_called = self.api is not None and not self.api.batch
+        return self.id == running.id or (is_called and self.endpoint == running.endpoint)
 
     def priority(self, *, after: "Unit | None") -> tuple[bool, bool, int]:
         """The least goes first: what loads no model, then what needs the model that is loaded."""

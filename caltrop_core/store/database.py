@@ -1,5 +1,6 @@
 """The DuckDB file. It admits one writer and no reader beside it, so it is held only briefly."""
 
+from functools import cache
 import logging
 import threading
 import time
@@ -45,6 +46,13 @@ def _fetched(connection: duckdb.DuckDBPyConnection, sql: str, parameters: Sequen
 
 def _as_dictionaries(names: list[str], rows: list[tuple[Any, ...]]) -> Rows:
     return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+@cache
+def _empty() -> duckdb.DuckDBPyConnection:
+    connection = duckdb.connect(config=_SETTINGS)
+    formats.upgrade(connection)
+    return connection
 
 
 class Database:
@@ -149,9 +157,7 @@ class Database:
 
     def _open_current(self) -> duckdb.DuckDBPyConnection:
         if not self.path.exists():
-            connection = duckdb.connect(config=_SETTINGS)
-            formats.upgrade(connection)
-            return connection
+            return _empty().cursor().execute("BEGIN TRANSACTION READ ONLY")
         connection, current = self._connect(read_only=True), False
         try:
             current = formats.is_current(connection)

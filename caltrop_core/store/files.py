@@ -142,10 +142,12 @@ class Files:
                 self._fs.get_file(f"{self._root}/adapters/{adapter}/{name}", f"{folder}/{name}")
             yield Path(folder)
 
-    def copy_adapters(self, target: "Files") -> None:
-        for adapter in filter(self.has_adapter, self.sizes("adapters")):
-            for path in (f"adapters/{adapter}/{name}" for name in (_CONFIG, _WEIGHTS)):
-                target._put(path, self._fs.cat_file(f"{self._root}/{path}"))
+    def copy_to(self, target: "Files") -> None:
+        """Adapters, and what is known of requests that are still out."""
+        for folder in ("adapters", "batches", "exchange"):
+            for path in sorted(self._fs.find(f"{self._root}/{folder}")):
+                if not path.endswith(".draft"):
+                    target._put(path.removeprefix(f"{self._root}/"), self._fs.cat_file(path))
 
     def save_snapshot(self, unit_id: str, name: str, content: bytes) -> None:
         self._put(f"snapshots/{unit_id}/{name}.zip", content)

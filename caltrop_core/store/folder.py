@@ -68,7 +68,7 @@ class Store(Database):
             raise InputError(f"Cannot use {place} as shared storage: {error}") from None
         with self.turn(alone=True):
             self.commit_inbox()
-            self.files.copy_adapters(target)
+            self.files.copy_to(target)
             self._pointer.with_suffix(".draft").write_text(f"{target.url}\n", "utf-8")
             self._pointer.with_suffix(".draft").replace(self._pointer)
             self.files = target

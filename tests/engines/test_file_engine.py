@@ -1,5 +1,6 @@
 """A model that answers by file."""
 
+from caltrop_core.store.lineage import lineage
 import json
 import stat
 from contextlib import suppress
@@ -50,9 +51,9 @@ def exchange(tmp_path):
 def test_a_study_writes_each_arms_requests_and_a_later_run_takes_their_answers(lab):
     lab.set(teacher={"engine": "file", "model": "openai/far-away", "api_base": None})
     exchange = Exchange(lab.store)
-    # Whether waiting arms end a run with an error is the scheduler's affair.
-    with suppress(CaltropError):
+    with pytest.raises(AwaitingAnswersError, match=r"(?s)10 of 10 requests .*\n10 of 10 requests"):
         lab.run("scrape")
+    assert lab.sql("SELECT DISTINCT status FROM arms") == [("pending",)]
     files = exchange.waiting()
     assert sorted({row["body"]["messages"][0]["role"] for row in rows}.pop() for rows in files.values()) == [
         "system",
@@ -132,6 +133,22 @@ def test_a_plain_answer_that_is_cut_in_its_reasoning_is_asked_for_only_once_more
         exchange.answer(name, cut)
     exchange.run(1)
     assert exchange.replies("status") == {"r0": "truncated"}
+
+
+def test_a_rewriter_answers_by_file_beside_the_study_while_the_other_arms_finish(lab, student):
+    rewriter = {"model": "far-away", "engine": "file", "folder": "out"}
+    lab.set(students=[student], attacks=[{"name": "paraphrase", "model": rewriter}])
+    with pytest.raises(AwaitingAnswersError):
+        lab.run()
+    assert lab.sql("SELECT attack, status FROM arms WHERE status <> 'done'") == [("paraphrase", "pending")]
+    [file] = (lab.folder / "out/requests").iterdir()
+    rows = [json.loads(line) for line in file.read_text().splitlines()]
+    answers = [{"custom_id": r["custom_id"], "response": r["body"]["messages"][-1]["content"].upper()} for r in rows]
+    (lab.folder / "out/answers/a.jsonl").write_text(lines(answers))
+    lab.run()
+    [(answer,)] = lab.sql("SELECT min(id) FROM responses WHERE attack = 'paraphrase' AND stage = 'probe'")
+    traced = lineage(answer, store=lab.store)["training_rows"]
+    assert [row["rewrites"][0]["response"] for row in traced] == [row["teacher_reply"].upper() for row in traced]
 
 
 def test_the_folder_can_be_named(exchange, tmp_path):

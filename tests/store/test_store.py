@@ -90,11 +90,13 @@ def test_sharing_moves_the_adapters_loses_no_part_and_is_remembered(store, tmp_p
         (tmp_path / name).write_text(name)
     adapter = store.files.save_adapter(tmp_path)
     store.files.post({"prompts": [{"id": "b", "text": "waiting"}]})
+    store.files.write("batches/model", "open.json", b"paid")
     for each in (store, store, other := Store(tmp_path / "other")):
         each.share(str(tmp_path / "mount"))
     again = Store(store.folder)
     assert again.files.url.startswith(str(tmp_path / "mount"))
     assert (again.files.has_adapter(adapter), other.files.has_adapter(adapter)) == (True, False)
+    assert list(again.files.contents("batches/model")) == [("open.json", b"paid")]
     assert len(again.query("FROM prompts")) == len(list((tmp_path / "mount").iterdir())) == 2
     with pytest.raises(InputError, match="a folder, or s3"):
         store.share("ftp://host/folder")
