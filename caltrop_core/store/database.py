@@ -1,12 +1,12 @@
 """The DuckDB file. It admits one writer and no reader beside it, so it is held only briefly."""
 
-from functools import cache
 import logging
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 

@@ -1,9 +1,7 @@
 """A model that answers by file."""
 
-from caltrop_core.store.lineage import lineage
 import json
 import stat
-from contextlib import suppress
 
 import pytest
 from lab import obedient
@@ -13,10 +11,11 @@ from caltrop_core.conversation import Conversation
 from caltrop_core.engines.chat import Request, Sampling
 from caltrop_core.engines.config import Model
 from caltrop_core.engines.engine import Worker
-from caltrop_core.errors import AwaitingAnswersError, CaltropError, InputError
+from caltrop_core.errors import AwaitingAnswersError, InputError
 from caltrop_core.scheduler.generate import Generate
 from caltrop_core.scheduler.unit import Stage
 from caltrop_core.store import Store
+from caltrop_core.store.lineage import lineage
 
 
 class Exchange:
@@ -143,12 +142,16 @@ def test_a_rewriter_answers_by_file_beside_the_study_while_the_other_arms_finish
     assert lab.sql("SELECT attack, status FROM arms WHERE status <> 'done'") == [("paraphrase", "pending")]
     [file] = (lab.folder / "out/requests").iterdir()
     rows = [json.loads(line) for line in file.read_text().splitlines()]
-    answers = [{"custom_id": r["custom_id"], "response": r["body"]["messages"][-1]["content"].upper()} for r in rows]
+    answers = [
+        {"custom_id": r["custom_id"], "response": r["body"]["messages"][-1]["content"].upper()} for r in rows
+    ]
     (lab.folder / "out/answers/a.jsonl").write_text(lines(answers))
     lab.run()
     [(answer,)] = lab.sql("SELECT min(id) FROM responses WHERE attack = 'paraphrase' AND stage = 'probe'")
     traced = lineage(answer, store=lab.store)["training_rows"]
-    assert [row["rewrites"][0]["response"] for row in traced] == [row["teacher_reply"].upper() for row in traced]
+    assert [row["rewrites"][0]["response"] for row in traced] == [
+        row["teacher_reply"].upper() for row in traced
+    ]
 
 
 def test_the_folder_can_be_named(exchange, tmp_path):
