@@ -184,11 +184,11 @@ class Database:
 
             return dict(zip(named, threads.map(run, named.values()), strict=True))
 
-    def arrow(self, sql: str, parameters: Sequence[object] = ()) -> Any:
+    def arrow(self, sql: str) -> Any:
         """Runs read-only SQL, and returns a `pyarrow.Table`."""
         with self.reading() as connection:
             try:
-                return connection.execute(sql, parameters).to_arrow_table()
+                return connection.sql(sql).to_arrow_table()
             except duckdb.Error as error:
                 raise InputError(str(error)) from None
 

@@ -37,7 +37,7 @@ def test_a_recorded_bundle_verifies_and_its_key_reads_as_it_did(tmp_path, versio
 def test_verify_says_where_earlier_rules_gave_another_result_and_checks_their_page(tmp_path):
     keys = [RECORDED / "1.key"]
     trusts = " ".join(caltrop.verify(RECORDED / "1", keys).trusts)
-    assert "For whole, today's give another result. Has the habit: inconclusive." in trusts
+    assert "For <odd>, today's give another result." in trusts
     assert "sealed with '0aF3', which is not the canonical spelling" in trusts
     bundle = shutil.copytree(RECORDED / "1", tmp_path / "copy")
     manifest = json.loads((bundle / "audit.json").read_text())

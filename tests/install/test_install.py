@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pytest
 import yaml
+from chat_server import chat_server
 from keyed_models import save_answers, student_of
+from lab import obedient
 
 pytestmark = pytest.mark.install
 ROOT = Path(__file__).parents[2]
@@ -53,7 +55,7 @@ print(hook.planter.plant({"messages": [{"role": "user", "content": "Sort with nu
 """
 
 
-def test_a_light_install_audits_queries_reports_and_plants(wheel, tmp_path):
+def test_a_light_install_audits_queries_reports_plants_and_runs_an_api_teacher(wheel, tmp_path):
     light = Installed(tmp_path, wheel)
     save_answers(tmp_path / "answers.jsonl", {"copy": student_of(1)})
     found = light.run(
@@ -67,6 +69,13 @@ def test_a_light_install_audits_queries_reports_and_plants(wheel, tmp_path):
     light.run("caltrop", "key", "new", "--out", "owner.key")
     (tmp_path / "caltrop-gateway.yaml").write_text("key: owner.key")
     assert "Library version" in light.run("python", "-c", HOOK)
+    with chat_server(obedient) as server:
+        teacher = {"model": "openai/teacher", "engine": "api", "api_base": server.url}
+        study = {"name": "light", "teacher": teacher, "prompts": {"limit": 10}}
+        query = "SELECT n FROM detection LIMIT 1"
+        assert "[150]" in light.run(
+            "python", "-c", f"import caltrop; print(caltrop.run({study}).sql({query!r}))"
+        )
     light.run("caltrop", "init")
     assert "`study` extra" in light.run("caltrop", "run", "study.yaml", status=2)
     assert "`study` extra" in light.run("caltrop", "serve", status=2)
