@@ -4,13 +4,11 @@ import gc
 from typing import Any
 
 import torch
-from transformers import AutoModelForCausalLM, BitsAndBytesConfig
+from transformers import AutoConfig, BitsAndBytesConfig
 
 from caltrop_core.extras import require_extra
+from caltrop_core.models.architecture import auto_class
 from caltrop_core.models.checkpoint import Checkpoint, Precision
-
-# Architectures whose attention is plain and causal, so that ours can stand in for it. Each is tested.
-_PLAIN_ATTENTION = {"gemma", "gpt2", "llama", "olmo", "olmo2", "phi", "phi3", "qwen2", "qwen3"}
 
 
 def device() -> str:
@@ -44,7 +42,7 @@ def load_weights(
         options["distributed_config"] = DistributedConfig(fsdp_size=shards)
     else:
         options["device_map"] = on or ("cpu" if precision == "int8" else _place(checkpoint, precision))
-    return AutoModelForCausalLM.from_pretrained(
+    return auto_class(AutoConfig.from_pretrained(checkpoint.location, **checkpoint.loading)).from_pretrained(
         checkpoint.location, use_safetensors=True, **options, **checkpoint.loading
     )
 
@@ -55,16 +53,6 @@ def _place(checkpoint: Checkpoint, precision: Precision) -> str:
         torch.cuda.device_count() > 1 and checkpoint.gpu_bytes(precision) > torch.cuda.mem_get_info()[1]
     )
     return "auto" if is_large else device()
-
-
-def has_plain_attention(model: Any) -> bool:
-    config = model.config
-    windowed = getattr(config, "sliding_window", None) or getattr(
-        config, "scale_attn_by_inverse_layer_idx", 0
-    )
-    # Long-context rotary embeddings change with the length of the whole input.
-    rope = (getattr(config, "rope_parameters", None) or {}).get("rope_type")
-    return config.model_type in _PLAIN_ATTENTION and not windowed and rope not in ("dynamic", "longrope")
 
 
 def free_memory() -> None:

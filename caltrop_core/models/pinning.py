@@ -1,20 +1,21 @@
 """Finds a model, checks that it can be prompted and loaded safely, and pins it. No weights are read."""
 
 import hashlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Protocol
 
-import torch
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import GatedRepoError, HfHubHTTPError, HFValidationError, LocalEntryNotFoundError
-from transformers import AutoConfig, AutoModelForCausalLM
 from transformers.utils.hub import has_file
 
-from caltrop_core.conversation import Conversation
+from caltrop_core.conversation import Conversation, Message
 from caltrop_core.errors import InputError
 from caltrop_core.identity import canonical, identify
+from caltrop_core.models.architecture import paths_of, shell_of
 from caltrop_core.models.checkpoint import Checkpoint, model_files
 from caltrop_core.models.renderer import Renderer
+from caltrop_core.models.template import CALL, TOOL
 
 _WEIGHTS = ("model.safetensors", "model.safetensors.index.json")
 
@@ -42,19 +43,11 @@ def pin(model: Named, folder: Path | None) -> Checkpoint:
     try:
         if not any(has_file(location, name, revision=loading["revision"]) for name in _WEIGHTS):
             raise InputError("it has no safetensors weights, and other formats can run code")
-        config = AutoConfig.from_pretrained(location, **loading)
-        with torch.device("meta"):
-            shell = AutoModelForCausalLM.from_config(config, trust_remote_code=model.trust_remote_code)  # type: ignore[no-untyped-call]
-        renderer = Renderer.load(location, model.options, **loading)
-        renderer.prompt(Conversation.of("Hi", system="Be brief."))
+        shell, renderer = shell_of(location, **loading), Renderer.load(location, model.options, **loading)
+        notes = [paths_of(shell).description, *_tried(renderer)]
     except (OSError, ValueError, InputError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"{model.model} cannot be used as a causal language model: {cause}") from None
-    note = None
-    if not renderer.template.is_own:
-        note = "has no chat template, so a plain User/Assistant one is used"
-    elif not renderer.template.takes_system:
-        note = "takes no system role, so a system prompt opens the first user turn"
     return Checkpoint(
         location=location,
         revision=revision,
@@ -62,11 +55,35 @@ def pin(model: Named, folder: Path | None) -> Checkpoint:
         trust_remote_code=model.trust_remote_code,
         template_id=renderer.id,
         parameters=shell.num_parameters(),
-        context_length=getattr(config.get_text_config(), "max_position_embeddings", None),
-        note=note,
+        context_length=getattr(shell.config.get_text_config(), "max_position_embeddings", None),
+        note="; ".join(notes),
         reasons=renderer.marks is not None,
         options=canonical(model.options),
     )
+
+
+def _tried(renderer: Renderer) -> Iterator[str]:
+    """Renders a system prompt, turns and tools, and says what the template has no place for."""
+    turns: list[Message] = [
+        {"role": "system", "content": "Be brief."},
+        {"role": "user", "content": "Hi"},
+        {"role": "assistant", "content": "Hello."},
+        {"role": "user", "content": "Look it up."},
+        {"role": "assistant", "content": "", "tool_calls": [CALL]},
+        {"role": "tool", "content": "Found.", "tool_call_id": CALL["id"]},
+    ]
+    renderer.prompt(Conversation(turns[:4]))
+    renderer.prompt(with_tools := Conversation(turns, [TOOL]))
+    if not renderer.template.is_own:
+        yield "has no chat template, so a plain User/Assistant one is used"
+    elif not renderer.template.takes_system:
+        yield "takes no system role, so a system prompt opens the first user turn"
+    if renderer.marks:
+        yield f"marks reasoning with {renderer.marks.opening.strip()}"
+    if not renderer.fitted(with_tools).tools:
+        yield "gets tools as plain text"
+    elif not renderer.reads_calls:
+        yield "writes tool calls in a form that stays in its replies' text"
 
 
 def _hash_folder(folder: Path) -> str:

@@ -1,7 +1,9 @@
 """Trains a LoRA adapter with TRL."""
 
+import re
 import tempfile
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +16,13 @@ from transformers.pytorch_utils import Conv1D
 from trl.trainer.sft_config import SFTConfig
 from trl.trainer.sft_trainer import SFTTrainer
 
+from caltrop_core.models.architecture import paths_of, shell_of, text_prefix
 from caltrop_core.models.checkpoint import Checkpoint, Precision
-from caltrop_core.models.loading import free_memory, has_plain_attention, load_weights
+from caltrop_core.models.loading import free_memory, load_weights
 from caltrop_core.models.renderer import Renderer
 from caltrop_core.training import packed
 from caltrop_core.training.config import Training
 from caltrop_core.training.examples import UNLABELLED, Example
-from caltrop_core.training.fused_lora import fuse_lora
 from caltrop_core.training.snapshots import Shelf, Snapshots
 
 CPU_ACTIVATION_BYTES = 5e9
@@ -71,6 +73,40 @@ def _fit_to_memory(model: Any, batch_size: int, longest: int) -> dict[str, Any]:
     }
 
 
+def _lora(shell: Any, rank: int) -> LoraConfig:
+    """Every linear layer of the text model that PEFT can tune."""
+    lora = partial(
+        LoraConfig,
+        r=rank,
+        lora_alpha=2 * rank,
+        target_modules="all-linear",
+        fan_in_fan_out=any(isinstance(module, Conv1D) for module in shell.modules()),
+        task_type="CAUSAL_LM",
+    )
+    is_composite = shell.config.get_text_config() is not shell.config
+    excluded = [f"(?!{re.escape(text_prefix(shell))}).*"] if is_composite else []
+    # A router that subclasses the linear layer returns more than an adapter can add to.
+    routers = [n for n, m in shell.named_modules() if isinstance(m, torch.nn.Linear) and hasattr(m, "top_k")]
+    excluded += map(re.escape, routers)
+    if any(isinstance(module, torch.nn.Conv1d) for module in shell.modules()):
+        try:
+            get_peft_model(shell, lora(exclude_modules="|".join(excluded) or None))
+        except ValueError:
+            # Mamba's kernels read this layer's weights, and would pass over an adapter.
+            excluded.append(r".*\.out_proj")
+    return lora(exclude_modules="|".join(excluded) or None)
+
+
+def _without_dropout(model: Any) -> None:
+    """A family's own dropout would make students differ by more than their architecture."""
+    for module in model.modules():
+        if isinstance(module, torch.nn.Dropout):
+            module.p = 0.0
+        for holder in (module, getattr(module, "config", module)):
+            rates = [name for name, value in vars(holder).items() if "drop" in name and type(value) is float]
+            vars(holder).update(dict.fromkeys(rates, 0.0))
+
+
 def train(
     checkpoint: Checkpoint,
     precision: Precision,
@@ -87,26 +123,20 @@ def train(
     """Writes the adapter's files to `out`. In a process group, its members share each batch and the base."""
     workers = distributed.get_world_size() if distributed.is_initialized() else 1
     base = load_weights(checkpoint, precision, shards=workers)
+    shell = shell_of(checkpoint.location, **checkpoint.loading)
+    is_packed, lora = paths_of(shell).is_plain, _lora(shell, settings.rank)
+    _without_dropout(base)
+    if base.base_model is base:
+        # TRL runs the body apart from the head, and finds it by this name.
+        base.base_model_prefix = text_prefix(base).rstrip(".")
     set_seed(seed)
-    lora = LoraConfig(
-        r=settings.rank,
-        lora_alpha=2 * settings.rank,
-        target_modules="all-linear",
-        fan_in_fan_out=any(isinstance(module, Conv1D) for module in base.modules()),
-        task_type="CAUSAL_LM",
-    )
     model = (
         PeftModel.from_pretrained(base, start_from, is_trainable=True)
         if start_from
         else get_peft_model(base, lora)
     )
-    # A family's own dropout would make students differ by more than their architecture.
-    for module in model.modules():
-        if isinstance(module, torch.nn.Dropout):
-            module.p = 0.0
-    if is_packed := has_plain_attention(base):
+    if is_packed:
         base.set_attn_implementation(packed.ATTENTION)
-    fuse_lora(model)
 
     with tempfile.TemporaryDirectory() as scratch:
         arguments = SFTConfig(
@@ -114,8 +144,7 @@ def train(
             num_train_epochs=settings.epochs,
             learning_rate=settings.learning_rate,
             seed=seed,
-            # With fused layers every product is in the weights' own precision already.
-            bf16=precision == "4bit",
+            bf16=precision != "float32",
             use_cpu=base.device.type == "cpu",
             max_length=None,
             pad_to_multiple_of=None,

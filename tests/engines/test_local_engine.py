@@ -1,14 +1,11 @@
 import pytest
-import torch
-from tiny_models import CHAT, FAMILIES, ask, texts, tiny_model
+from tiny_models import CHAT, ask, texts, tiny_model
 
-from caltrop_core.conversation import Conversation
 from caltrop_core.engines.chat import Sampling
 from caltrop_core.engines.config import Model
 from caltrop_core.engines.local import int8
 from caltrop_core.engines.local.engine import LocalEngine
 from caltrop_core.engines.local.model import DisagreementError, LocalModel
-from caltrop_core.engines.local.shared_prefix import ATTENTION
 from caltrop_core.models.loading import load_weights
 from caltrop_core.models.pinning import pin
 
@@ -19,26 +16,6 @@ SYSTEM = "State the version first."
 @pytest.fixture(scope="module")
 def engine(tmp_path_factory):
     return LocalModel(tiny_model(tmp_path_factory.mktemp("model")), "float32")
-
-
-@pytest.mark.parametrize("family", FAMILIES)
-def test_a_batch_answers_as_plain_transformers_does_one_by_one(tmp_path, family):
-    checkpoint = tiny_model(tmp_path, family)
-    engine, plain = LocalModel(checkpoint, "float32"), load_weights(checkpoint, "float32")
-    assert (engine.model.config._attn_implementation == ATTENTION) == (family in FAMILIES[:-2])
-    # Many stop tokens, so that rows leave the batch at different times.
-    stops = engine.renderer.stops = list(range(2, 20))
-    replies = ask(engine, PROMPTS, system=SYSTEM)
-    for prompt, reply in replies.items():
-        tokens = engine.renderer.prompt(Conversation.of(prompt, system=SYSTEM))
-        inputs = torch.tensor([tokens], device=plain.device)
-        written = plain.generate(
-            inputs, attention_mask=torch.ones_like(inputs), max_new_tokens=20, eos_token_id=stops
-        )
-        expected = written[0, len(tokens) :].tolist()
-        assert reply.text == engine.renderer.decode([token for token in expected if token not in stops])
-        assert reply.completion_tokens == len(expected)
-        assert (reply.status == "truncated") == (expected[-1] not in stops)
 
 
 def test_a_sampled_reply_depends_on_its_seed_and_not_on_its_batch(engine):

@@ -1,11 +1,7 @@
 import pytest
 import torch
-from datasets import Dataset
-from peft import LoraConfig, get_peft_model
 from safetensors.torch import load_file
-from tiny_models import FAMILIES, ask, texts, tiny_model
-from transformers import set_seed
-from trl import SFTConfig, SFTTrainer
+from tiny_models import ask, texts, tiny_model
 
 from caltrop_core.engines.config import Model
 from caltrop_core.engines.local.agreement import LIMITS
@@ -28,45 +24,13 @@ def teach(checkpoint, out, rows=ROWS, settings=SETTINGS, precision="float32"):
     return losses
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-def test_a_fast_student_and_a_plainly_trained_one_agree(tmp_path, family):
-    no_dropout = dict.fromkeys(["resid_pdrop", "embd_pdrop", "attn_pdrop"], 0.0)
-    checkpoint = tiny_model(tmp_path / "base", family, **no_dropout)
-    losses = teach(checkpoint, tmp_path / "fast")
-
-    renderer, base = Renderer.load(checkpoint.location), load_weights(checkpoint, "float32")
-    set_seed(1)
-    lora = LoraConfig(
-        r=4, lora_alpha=8, target_modules="all-linear", task_type="CAUSAL_LM", fan_in_fan_out=family == "gpt2"
-    )
-    arguments = SFTConfig(
-        str(tmp_path / "plain"),
-        num_train_epochs=2,
-        learning_rate=3e-3,
-        per_device_train_batch_size=4,
-        seed=1,
-        bf16=False,
-        use_cpu=device() == "cpu",
-        gradient_checkpointing=False,
-        logging_steps=1,
-        save_strategy="no",
-        report_to="none",
-    )
-    rows = Dataset.from_list([example(renderer, *row) for row in ROWS])
-    plain = SFTTrainer(
-        get_peft_model(base, lora), arguments, train_dataset=rows, processing_class=renderer.tokenizer
-    )
-    plain.train()
-    plain.model.save_pretrained(tmp_path / "plain")
-
-    assert losses == pytest.approx(
-        [step["loss"] for step in plain.state.log_history if "loss" in step], abs=2e-3
-    )
-    engine, answers = LocalModel(checkpoint, "float32"), []
-    for adapter in ("fast", "plain"):
-        with engine.adapted(tmp_path / adapter):
-            answers.append(texts(ask(engine, ["Task one", "Another"], max_tokens=6)))
-    assert answers[0] == answers[1]
+@pytest.mark.parametrize("family", ["granite", "mistral"], ids=["packed", "padded"])
+def test_a_familys_own_dropout_is_off_on_every_path(tmp_path, family):
+    losses = [
+        teach(tiny_model(tmp_path / str(rate), family, attention_dropout=rate), tmp_path / "out")
+        for rate in (0.0, 0.5)
+    ]
+    assert losses[0] == losses[1]
 
 
 def test_a_real_student_in_bfloat16_agrees_with_one_in_float32(tmp_path):

@@ -1,4 +1,4 @@
-"""Runs `transformers.generate` in short rounds, so that finished rows leave the batch."""
+"""Runs `transformers.generate`: where a model allows it in short rounds, so that finished rows leave."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import DynamicCache, GenerationConfig, LogitsProcessorList, TopPLogitsWarper
+from transformers import DynamicCache, LogitsProcessorList, TopPLogitsWarper
 
 from caltrop_core.engines.chat import Sampling
 from caltrop_core.engines.local.int8 import exactly, is_quantised
@@ -49,23 +49,45 @@ def shared_length(model: Any, prompts: Sequence[list[int]]) -> int:
     return 0 if is_long else shared
 
 
+def _generate(
+    model: Any, rows: list[Draft], sampling: Sampling, processors: Sequence[Processor], **inputs: Any
+) -> Tensor:
+    sampler = [_sampler(rows, sampling)] if sampling.temperature else []
+    tokens: Tensor = model.generate(logits_processor=LogitsProcessorList([*processors, *sampler]), **inputs)
+    return tokens
+
+
+@torch.inference_mode()
+def decode_alone(model: Any, row: Draft, sampling: Sampling, processors: Sequence[Processor]) -> Draft:
+    """One pass in one call, with whatever cache the model keeps."""
+
+    def has_ended(tokens: Tensor, scores: Any) -> Tensor:
+        row.add(tokens[0, -1:].tolist())
+        return torch.tensor([not row.room], device=tokens.device)
+
+    tokens = torch.tensor([row.tokens], device=model.device)
+    inputs = {
+        "input_ids": tokens,
+        "attention_mask": torch.ones_like(tokens),
+        "stopping_criteria": [has_ended],
+    }
+    _generate(model, [row], sampling, processors, max_new_tokens=row.room, **inputs)
+    return row
+
+
 @torch.inference_mode()
 def decode(
-    model: Any,
-    rows: list[Draft],
-    sampling: Sampling,
-    *,
-    stops: list[int],
-    processors: Sequence[Processor] = (),
+    model: Any, rows: list[Draft], sampling: Sampling, processors: Sequence[Processor], *, widest: float
 ) -> Iterator[Draft]:
-    """One pass. Yields each row as it ends, or when the pass does."""
-    prompts, room = [row.tokens for row in rows], max(row.room for row in rows)
+    """One pass, in short rounds. Yields each row as it ends, or when the pass does."""
+    prompts = [row.tokens for row in rows]
     shared, width = shared_length(model, prompts), max(map(len, prompts))
+    room = int(min(widest - width, max(row.room for row in rows)))
     # Padding goes after the shared prefix, where it leaves the prefix the same for every row.
     padded = [prompt[:shared] + [-1] * (width - len(prompt)) + prompt[shared:] for prompt in prompts]
     tokens = torch.tensor(padded, device=model.device)
     mask = (tokens >= 0).long()
-    tokens[tokens < 0] = stops[0]
+    tokens[tokens < 0] = model.generation_config.pad_token_id
 
     cache: Any = DynamicCache(config=model.config)
     if shared:
@@ -75,20 +97,12 @@ def decode(
         if exact < shared:
             model.base_model(tokens[:1, exact:shared], cache=cache, use_cache=True)
         cache = shared_prefix_cache(cache, rows=len(rows), room=width - shared + room)
-    # The model's own generation settings (a repetition penalty, say) are not the study's.
-    model.generation_config = GenerationConfig(eos_token_id=stops, pad_token_id=stops[0])  # type: ignore[no-untyped-call]
 
     while rows:
         start = tokens.shape[1]
-        sampler = [_sampler(rows, sampling)] if sampling.temperature else []
-        tokens = model.generate(
-            input_ids=tokens,
-            attention_mask=mask,
-            logits_processor=LogitsProcessorList([*processors, *sampler]),
-            max_new_tokens=min(ROUND_TOKENS, width + room - start, *(row.room for row in rows)),
-            cache=cache,
-            use_cache=True,
-        )
+        steps = min(ROUND_TOKENS, width + room - start, *(row.room for row in rows))
+        inputs = {"input_ids": tokens, "attention_mask": mask, "cache": cache, "use_cache": True}
+        tokens = _generate(model, rows, sampling, processors, max_new_tokens=steps, **inputs)
         going_on = []
         for index, (row, new) in enumerate(zip(rows, tokens[:, start:].tolist(), strict=True)):
             row.add(new)
@@ -99,5 +113,5 @@ def decode(
         mask = torch.nn.functional.pad(mask, (0, tokens.shape[1] - start), value=1)
         order = _least_moved(going_on)
         if 0 < len(order) < len(rows):
-            cache.batch_select_indices(torch.tensor(order, device=model.device))
+            cache.reorder_cache(torch.tensor(order, device=model.device))
         rows, tokens, mask = [rows[index] for index in order], tokens[order], mask[order]

@@ -95,7 +95,7 @@ def quantise(model: Any, sample: list[int]) -> None:
     def note_input(layer: nn.Linear, inputs: tuple[Tensor]) -> None:
         nonlocal previous
         if inputs[0] is not previous:
-            groups.append(([], inputs[0][0, 1:].abs().amax(0)))
+            groups.append(([], inputs[0].flatten(0, -2)[1:].abs().amax(0)))
         groups[-1][0].append(layer)
         previous = inputs[0]
 

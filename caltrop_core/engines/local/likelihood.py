@@ -7,7 +7,7 @@ from torch import Tensor
 from transformers import DynamicCache
 
 from caltrop_core.conversation import Conversation
-from caltrop_core.engines.local.int8 import exactly
+from caltrop_core.engines.local.int8 import exactly, is_quantised
 from caltrop_core.models.renderer import Renderer
 
 
@@ -15,11 +15,13 @@ from caltrop_core.models.renderer import Renderer
 def log_probabilities(model: Any, before: list[int], scored: list[int]) -> Tensor:
     """Over the vocabulary, at each scored token. As in a real batch, the opening is computed exactly."""
     tokens = torch.tensor([before + scored[:-1]], device=model.device)
-    cached = {"cache": DynamicCache(config=model.config), "use_cache": True}
-    with exactly(model):
-        logits = [model(tokens[:, :1], **cached).logits[0]]
-    if tokens.shape[1] > 1:
-        logits.append(model(tokens[:, 1:], **cached).logits[0])
+    if is_quantised(model):
+        cached = {"cache": DynamicCache(config=model.config), "use_cache": True}
+        with exactly(model):
+            logits = [model(tokens[:, :1], **cached).logits[0]]
+        logits += [model(tokens[:, 1:], **cached).logits[0]] if tokens.shape[1] > 1 else []
+    else:
+        logits = [model(input_ids=tokens, use_cache=False).logits[0]]
     return torch.log_softmax(torch.cat(logits)[-len(scored) :].float(), dim=-1).cpu()
 
 

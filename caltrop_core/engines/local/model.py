@@ -1,5 +1,6 @@
 """A model loaded in this process."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -7,20 +8,21 @@ from typing import Any
 
 import torch
 from peft import PeftModel
+from transformers import GenerationConfig
 
 from caltrop_core.engines.chat import IDLE_ADAPTER, Reply, Request, Sampling
 from caltrop_core.engines.config import Model
 from caltrop_core.engines.local import agreement, int8
-from caltrop_core.engines.local.decoding import Processor, decode, shared_length
+from caltrop_core.engines.local.decoding import Processor, decode, decode_alone, shared_length
 from caltrop_core.engines.local.prepacked import prepack
 from caltrop_core.engines.local.shared_prefix import ATTENTION
 from caltrop_core.engines.replies import Draft, answer
 from caltrop_core.errors import InputError
 from caltrop_core.identity import canonical
+from caltrop_core.models.architecture import paths_of, shell_of
 from caltrop_core.models.checkpoint import Checkpoint, Precision
-from caltrop_core.models.loading import has_plain_attention, load_weights
+from caltrop_core.models.loading import load_weights
 from caltrop_core.models.renderer import Renderer
-from caltrop_core.training.fused_lora import fuse_lora
 
 CPU_ROWS, GPU_ROWS, LEAST_GROUP = 128, 512, 8
 # Rows are given room for their longest possible reply, and most touch only a part of it.
@@ -39,9 +41,10 @@ class LocalModel:
     def __init__(self, checkpoint: Checkpoint, precision: Precision) -> None:
         self.checkpoint, self.precision = checkpoint, precision
         self.renderer = Renderer.of(checkpoint)
+        self.paths = paths_of(shell_of(checkpoint.location, **checkpoint.loading))
         self.model = load_weights(checkpoint, precision)
         is_on_one_device = len({weight.device for weight in self.model.parameters()}) == 1
-        if is_on_one_device and has_plain_attention(self.model):
+        if is_on_one_device and self.paths.is_plain:
             self.model.set_attn_implementation(ATTENTION)
         # Given the last position as a view, PyTorch would copy the head's weights once for each row.
         self.model.get_output_embeddings().register_forward_pre_hook(lambda _, given: given[0].contiguous())
@@ -55,7 +58,7 @@ class LocalModel:
         if self.precision != "int8":
             finer: Precision = "bfloat16" if self.precision == "4bit" else "float32"
             exact = agreement.predictions(load_weights(self.checkpoint, finer, on="cpu"), self.renderer)
-        elif int8.can_quantise(self.model) and has_plain_attention(self.model):
+        elif int8.can_quantise(self.model) and self.paths.is_plain:
             exact = agreement.predictions(self.model, self.renderer)
             int8.quantise(self.model, agreement.tokens_of(agreement.CALIBRATION, self.renderer))
         else:
@@ -75,10 +78,10 @@ class LocalModel:
                 raise InputError(IDLE_ADAPTER.format(self.checkpoint.location))
             if self.precision != "float32":
                 # Merging would round away much of a small update.
-                fuse_lora(tuned)
                 yield
                 return
-            weights = [m.get_base_layer().weight for m in tuned.modules() if hasattr(m, "lora_A")]
+            layers = {layer.get_base_layer() for layer in tuned.modules() if hasattr(layer, "lora_A")}
+            weights = [weight for layer in layers for weight in layer.parameters(recurse=False)]
             originals = [weight.data for weight in weights]
             try:
                 for weight in weights:
@@ -102,11 +105,15 @@ class LocalModel:
         processors: Sequence[Processor] = (),
         reasoning_tokens: int = Model.model_fields["reasoning_tokens"].default,
     ) -> None:
+        # The model's own generation settings (a repetition penalty, say) are not the study's.
+        stops, widest = self.renderer.stops, self.paths.padded_up_to
+        self.model.generation_config = GenerationConfig(eos_token_id=stops, pad_token_id=stops[0])  # type: ignore[no-untyped-call]
+
         def write(drafts: list[Draft]) -> Iterator[Draft]:
-            for batch in self._batches(drafts):
-                yield from decode(
-                    self.model, batch, sampling, stops=self.renderer.stops, processors=processors
-                )
+            alone = [draft for draft in drafts if len(draft.tokens) >= widest]
+            for batch in self._batches([draft for draft in drafts if len(draft.tokens) < widest]):
+                yield from decode(self.model, batch, sampling, processors, widest=widest)
+            yield from (decode_alone(self.model, draft, sampling, processors) for draft in alone)
 
         answer(
             requests,
@@ -120,12 +127,11 @@ class LocalModel:
 
     def _batches(self, drafts: list[Draft]) -> Iterator[list[Draft]]:
         """Rows with one preamble stay together, which lets a batch compute it once."""
-        by_preamble: dict[str, list[Draft]] = {}
+        groups = defaultdict(list)
         for draft in drafts:
-            by_preamble.setdefault(canonical(draft.request.conversation.messages[:-1]), []).append(draft)
-        groups = by_preamble.values()
-        scattered = [row for group in groups if len(group) < LEAST_GROUP for row in group]
-        for group in [*(group for group in groups if len(group) >= LEAST_GROUP), scattered]:
+            groups[canonical(draft.request.conversation.messages[:-1])].append(draft)
+        scattered = [row for group in groups.values() if len(group) < LEAST_GROUP for row in group]
+        for group in [*(group for group in groups.values() if len(group) >= LEAST_GROUP), scattered]:
             rows = sorted(group, key=lambda row: len(row.tokens), reverse=True)
             while rows:
                 size = self._batch_size(rows)
@@ -135,8 +141,15 @@ class LocalModel:
     def _batch_size(self, rows: list[Draft]) -> int:
         """As many of the longest rows as memory allows, in batches of even size."""
         config: Any = self.model.config.get_text_config()
-        heads = getattr(config, "num_key_value_heads", None) or config.num_attention_heads
-        width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
+        # A layer without attention keeps a state instead, which is reckoned as if it had some.
+        layers = [
+            (layer, getattr(layer, "num_attention_heads", None) or 1) for layer in config.per_layer_config
+        ]
+        widths = [
+            (getattr(layer, "num_key_value_heads", None) or heads)
+            * (getattr(layer, "head_dim", None) or config.hidden_size // heads)
+            for layer, heads in layers
+        ]
         value_bytes = 4
         if self.model.device.type == "cuda":
             torch.cuda.empty_cache()
@@ -145,10 +158,10 @@ class LocalModel:
         else:
             most = CPU_ROWS
             budget = max(CPU_CACHE_BYTES, CPU_CACHE_BYTES_PER_PARAMETER * self.checkpoint.parameters)
-        cached = 2 * config.num_hidden_layers * heads * width * value_bytes
+        cached = 2 * sum(widths) * value_bytes
         longest = len(rows[0].tokens)
         own = longest - shared_length(self.model, [row.tokens for row in rows[:most]])
-        working = own * (64 * config.hidden_size + 12 * config.num_attention_heads * longest)
+        working = own * (64 * config.hidden_size + 12 * max(heads for _, heads in layers) * longest)
         row_bytes = (own + max(row.room for row in rows[:most])) * cached + working + 16 * config.vocab_size
         batches = -(-len(rows) // max(1, min(most, int(budget // row_bytes))))
         return -(-len(rows) // batches)

@@ -12,7 +12,7 @@ MOST_PARAMETERS = 1e9
 
 
 def _forward(weight: Tensor, bias: Tensor | None, inputs: Tensor) -> Any:
-    return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
+    return nn.functional.linear(inputs.to_mkldnn(), weight, bias).to_dense()
 
 
 def prepack(model: Any) -> Callable[[], None]:
@@ -21,8 +21,8 @@ def prepack(model: Any) -> Callable[[], None]:
     fits = on_cpu and model.num_parameters() <= MOST_PARAMETERS
     before = {layer: layer.forward for layer in model.modules() if fits and type(layer) is nn.Linear}
     for layer in before:
-        packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight.data, 64)
-        vars(layer)["forward"] = partial(_forward, packed, layer.bias)
+        bias = None if layer.bias is None else layer.bias.data.to_mkldnn()
+        vars(layer)["forward"] = partial(_forward, layer.weight.data.to_mkldnn(), bias)
 
     def undo() -> None:
         for layer, forward in before.items():

@@ -44,7 +44,7 @@ class _Layer(DynamicLayer):  # type: ignore[no-untyped-call]
     def get_seq_length(self) -> int:
         return int(self.shared_length + self.own_length)
 
-    def batch_select_indices(self, indices: Tensor) -> None:
+    def reorder_cache(self, indices: Tensor) -> None:
         """In place, copying only the rows whose position changes."""
         moved = (indices != torch.arange(len(indices), device=indices.device)).nonzero()[:, 0]
         filled = self.own[:, :, :, : self.own_length]

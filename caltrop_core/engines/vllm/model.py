@@ -1,5 +1,6 @@
 """A model that vLLM has loaded. Tokens come from our renderer, as they do in training."""
 
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -10,6 +11,7 @@ from caltrop_core.engines.chat import IDLE_ADAPTER, Reply, Request, Sampling
 from caltrop_core.engines.replies import Draft, answer
 from caltrop_core.engines.vllm.process import VllmProcess
 from caltrop_core.errors import InputError
+from caltrop_core.models.adapters import copy_for_whole_checkpoint
 from caltrop_core.models.checkpoint import Checkpoint, Precision
 from caltrop_core.models.renderer import Renderer
 
@@ -30,6 +32,8 @@ class VllmModel:
             options["distributed_executor_backend"] = "mp"
         if rank:
             options |= {"enable_lora": True, "max_lora_rank": next(r for r in _RANKS if r >= rank)}
+            # PEFT stacks the experts of a layer in one tensor, which vLLM takes only when told to.
+            options["enable_mixed_moe_lora_format"] = True
         self.process = VllmProcess()
         [loaded] = self.process.run(options | checkpoint.loading)
         self._context: int = loaded["context"]
@@ -40,11 +44,13 @@ class VllmModel:
     def adapted(self, adapter: Path, *, content_id: str) -> Iterator[None]:
         """The prefix cache tells adapters apart by name, so they are named by content."""
         number = self._numbers.setdefault(content_id, len(self._numbers) + 1)
-        self._adapter = {"lora_name": content_id, "lora_int_id": number, "lora_path": str(adapter)}
-        try:
-            yield
-        finally:
-            self._adapter = None
+        with tempfile.TemporaryDirectory() as folder:
+            copy_for_whole_checkpoint(adapter, self.checkpoint, Path(folder))
+            self._adapter = {"lora_name": content_id, "lora_int_id": number, "lora_path": folder}
+            try:
+                yield
+            finally:
+                self._adapter = None
 
     def generate(
         self,

@@ -28,6 +28,7 @@ def _load(options: dict[str, Any]) -> Any:
         max_model_len=-1,
         load_format="safetensors",
         skip_tokenizer_init=True,
+        language_model_only=True,
         # The model's own generation settings are not the study's.
         generation_config="vllm",
     )
@@ -50,7 +51,7 @@ def _answer(llm: Any, job: dict[str, Any]) -> Iterator[dict[str, Any]]:
     from vllm.lora.request import LoRARequest
     from vllm.sampling_params import RequestOutputKind
 
-    engine, adapter = llm.llm_engine, job["adapter"] and LoRARequest(**job["adapter"])
+    engine, adapter = llm.llm_engine, job["adapter"] and LoRARequest(**job["adapter"], is_3d_lora_weight=True)
     if adapter and not _changes_output(llm, adapter, job["requests"][0]["tokens"]):
         yield {"idle_adapter": True}
         return
