@@ -20,9 +20,9 @@ PATHS = {
     family: path
     for path, families in {
         "fast": "cohere gemma gpt2 gpt_neox granite llama olmo olmo2 phi phi3 qwen2 qwen3 smollm3",
-        "batched": """bamba bloom deepseek_v3 falcon falcon_h1 gemma2 gemma3 gemma3_text gemma4 gemma4_text
-            gpt_oss granitemoehybrid jamba lfm2 llama4_text mistral mistral3 mixtral nemotron_h olmo_hybrid
-            qwen2_moe qwen3_5 qwen3_5_text qwen3_moe qwen3_next zamba2""",
+        "batched": """bamba bloom deepseek_v3 deepseek_v4 falcon falcon_h1 gemma2 gemma3 gemma3_text gemma4
+            gemma4_text gpt_oss granitemoehybrid jamba lfm2 llama4_text mistral mistral3 mixtral nemotron_h
+            olmo_hybrid qwen2_moe qwen3_5 qwen3_5_text qwen3_moe qwen3_next zamba2""",
         "stock": "bart falcon_mamba mamba mamba2 minimax recurrent_gemma rwkv xlstm",
     }.items()
     for family in families.split()
@@ -72,7 +72,7 @@ def assert_same_step(checkpoint, renderer, base, family, folder):
     settings = Training(epochs=2, learning_rate=1e-3, batch_size=len(rows), rank=4)
     train(checkpoint, "float32", renderer, rows, settings, seed=1, out=folder / "ours", on_loss=losses.append)
 
-    left_out = r".*(vision|projector|embed_audio).*|.*feed_forward\.router" + r"|.*\.out_proj" * (
+    left_out = r".*(vision|projector|embed_audio).*|.*(feed_forward\.router|o_a_proj)" + r"|.*\.out_proj" * (
         family in MAMBAS
     )
     lora = LoraConfig(

@@ -56,6 +56,7 @@ PARTICULAR = {
         "init_std": 0.2,
     },
     "deepseek_v3": _LATENT,
+    "deepseek_v4": _WINDOW | {"o_groups": 2, "o_lora_rank": 16},
     "gemma2": _WINDOW,
     "gemma3_text": _WINDOW,
     "gemma4_text": _WINDOW | {"vocab_size_per_layer_input": 300, "global_head_dim": 32, "pad_token_id": 0},

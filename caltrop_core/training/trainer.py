@@ -3,6 +3,7 @@
 import re
 import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -85,9 +86,7 @@ def _lora(shell: Any, rank: int) -> LoraConfig:
     )
     is_composite = shell.config.get_text_config() is not shell.config
     excluded = [f"(?!{re.escape(text_prefix(shell))}).*"] if is_composite else []
-    # A router that subclasses the linear layer returns more than an adapter can add to.
-    routers = [n for n, m in shell.named_modules() if isinstance(m, torch.nn.Linear) and hasattr(m, "top_k")]
-    excluded += map(re.escape, routers)
+    excluded += [re.escape(name) for name, module in shell.named_modules() if _only_seems_linear(module)]
     if any(isinstance(module, torch.nn.Conv1d) for module in shell.modules()):
         try:
             get_peft_model(shell, lora(exclude_modules="|".join(excluded) or None))
@@ -95,6 +94,15 @@ def _lora(shell: Any, rank: int) -> LoraConfig:
             # Mamba's kernels read this layer's weights, and would pass over an adapter.
             excluded.append(r".*\.out_proj")
     return lora(exclude_modules="|".join(excluded) or None)
+
+
+def _only_seems_linear(module: Any) -> bool:
+    """Some routers and grouped products subclass the linear layer, but give what no adapter can add to."""
+    if not isinstance(module, torch.nn.Linear) or type(module).forward is torch.nn.Linear.forward:
+        return False
+    with suppress(RuntimeError, AttributeError):
+        return bool(module(module.weight[None]).shape != (1, module.out_features, module.out_features))
+    return True
 
 
 def _without_dropout(model: Any) -> None:
