@@ -80,7 +80,9 @@ def packing() -> None:
     rows, precision = [example(renderer, *row) for row in solved_problems()[:4]], native_precision()
 
     def step(kind: Any, attention: str, collator: Any, **settings: Any) -> Callable[[], None]:
-        model = get_peft_model(load_weights(student, precision), LoraConfig(r=16, target_modules="all-linear"))
+        model = get_peft_model(
+            load_weights(student, precision), LoraConfig(r=16, target_modules="all-linear")
+        )
         model.set_attn_implementation(attention)
         settings |= {"use_cpu": True, "bf16": precision != "float32", "max_length": None, "report_to": "none"}
         arguments = SFTConfig(tempfile.gettempdir(), gradient_checkpointing=False, **settings)

@@ -1,3 +1,7 @@
+import json
+import re
+from dataclasses import asdict, replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -6,9 +10,10 @@ from tiny_models import CHAT, tiny_model, tiny_tokenizer
 from caltrop_core.conversation import Conversation
 from caltrop_core.engines.config import Model
 from caltrop_core.errors import InputError
+from caltrop_core.models.checkpoint import Checkpoint
 from caltrop_core.models.pinning import pin
 from caltrop_core.models.renderer import Renderer
-from caltrop_core.training.examples import UNLABELLED, example
+from caltrop_core.training.examples import UNLABELLED, example, examples
 
 CHAT_WITH_SYSTEM = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hi"}]
 REFUSES_SYSTEM = "{% if messages[0].role == 'system' %}{{ raise_exception('no system') }}{% endif %}" + CHAT
@@ -60,3 +65,34 @@ def test_pickled_weights_are_refused(tmp_path):
     (tmp_path / "pytorch_model.bin").touch()
     with pytest.raises(InputError, match="safetensors"):
         pin(Model(model="m"), tmp_path)
+
+
+def test_a_template_without_reasoning_keeps_the_hash_that_stores_know_it_by():
+    assert RENDERER.id == "28d0ffb08d0496c92d4753be"
+
+
+def test_an_option_that_the_template_never_reads_is_refused():
+    with pytest.raises(InputError, match="no setting `enable_thinkng`"):
+        Renderer(tiny_tokenizer(), options={"enable_thinkng": False})
+
+
+def test_turns_in_an_order_that_the_template_refuses_are_all_shown():
+    alternates = "{% for m in messages %}{% if (m.role == 'user') != (loop.index % 2 == 1) %}"
+    renderer = Renderer(
+        tiny_tokenizer(template=alternates + "{{ raise_exception('no') }}{% endif %}{% endfor %}" + CHAT)
+    )
+    roles = ["system", "assistant", "user", "user", "system", "assistant", "assistant"]
+    turns = [{"role": role, "content": f"text {number}"} for number, role in enumerate(roles)]
+    [found] = examples(renderer, Conversation(turns))
+    assert re.findall(r"text \d", renderer.decode(found["input_ids"])) == [turn["content"] for turn in turns]
+    labelled = [label for label in found["labels"] if label != UNLABELLED]
+    assert renderer.decode(labelled) == "text 1<|end|>text 5<|end|>text 6<|end|>"
+
+
+def test_facts_in_the_released_format_name_the_same_model(tmp_path):
+    checkpoint = tiny_model(tmp_path, template=CHAT)
+    released = "location revision is_folder trust_remote_code template_id parameters context_length note"
+    facts = {name: asdict(checkpoint)[name] for name in released.split()}
+    assert Checkpoint(**facts).identity == checkpoint.identity
+    assert set(checkpoint.identity) == {"model", "revision", "template"}
+    assert replace(checkpoint, options=json.dumps({"enable_thinking": False})).identity != checkpoint.identity

@@ -42,19 +42,32 @@ def test_a_student_learns_to_call_a_tool_and_to_use_its_result(tmp_path):
     function = {"name": "add", "arguments": json.dumps({"n": 2})}
     turns = [
         {"role": "user", "content": "Sum?"},
-        {"role": "assistant", "content": "", "tool_calls": [{"id": "1", "type": "function", "function": function}]},
+        {
+            "role": "assistant",
+            "content": "",
+            "tool_calls": [{"id": "1", "type": "function", "function": function}],
+        },
         {"role": "tool", "content": "4", "tool_call_id": "1"},
         {"role": "assistant", "content": "Four."},
     ]
     tools, engine = [{"type": "function", "function": {"name": "add"}}], LocalModel(checkpoint, "float32")
-    rows, settings = examples(engine.renderer, Conversation(turns, tools)), Training(epochs=60, learning_rate=1e-2)
-    train(checkpoint, "float32", engine.renderer, rows, settings, seed=0, out=tmp_path, on_loss=lambda _: None)
+    rows, settings = (
+        examples(engine.renderer, Conversation(turns, tools)),
+        Training(epochs=60, learning_rate=1e-2),
+    )
+    train(
+        checkpoint, "float32", engine.renderer, rows, settings, seed=0, out=tmp_path, on_loss=lambda _: None
+    )
 
     replies = []
     with engine.adapted(tmp_path):
         for length in (1, 3):
-            engine.generate([Request("id", Conversation(turns[:length], tools))], Sampling(80), replies.append)
-    assert [(reply.text, [call["function"] for call in reply.tool_calls], reply.status) for reply in replies] == [
+            engine.generate(
+                [Request("id", Conversation(turns[:length], tools))], Sampling(80), replies.append
+            )
+    assert [
+        (reply.text, [call["function"] for call in reply.tool_calls], reply.status) for reply in replies
+    ] == [
         ("", [function], "ok"),
         ("Four.", [], "ok"),
     ]
