@@ -30,8 +30,9 @@ SMALL = {
         2: "num_hidden_layers num_key_value_heads num_experts_per_tok linear_num_key_heads",
         4: """num_attention_heads num_heads num_experts num_local_experts n_routed_experts
             linear_num_value_heads linear_num_heads""",
-        8: """mamba_n_heads mamba_num_heads mamba_d_state state_size ssm_state_size mamba_chunk_size chunk_size
-            qk_rope_head_dim qk_nope_head_dim rotary_dim adapter_rank hidden_size_per_layer_input""",
+        8: """mamba_n_heads mamba_num_heads mamba_d_state state_size ssm_state_size mamba_chunk_size
+            chunk_size qk_rope_head_dim qk_nope_head_dim rotary_dim adapter_rank
+            hidden_size_per_layer_input""",
         16: """head_dim v_head_dim mamba_head_dim linear_head_dim linear_key_head_dim linear_value_head_dim
             kv_lora_rank q_lora_rank""",
         32: "moe_intermediate_size shared_expert_intermediate_size moe_shared_expert_intermediate_size",

@@ -12,7 +12,7 @@ _WEIGHTS = "adapter_model.safetensors"
 
 
 def copy_for_whole_checkpoint(adapter: Path, checkpoint: Checkpoint, out: Path) -> None:
-    """Beside a vision tower the text modules have other names, and vLLM passes over those that it cannot find."""
+    """Beside a vision tower the text modules have other names, and vLLM passes over unknown ones."""
     trained, served = (
         "base_model.model." + text_prefix(shell_of(checkpoint.location, whole=whole, **checkpoint.loading))
         for whole in (False, True)

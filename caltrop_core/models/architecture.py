@@ -22,7 +22,7 @@ _HARMLESS_OPTIONS = {"scaling", "position_ids", "use_cache"}
 
 
 def auto_class(config: Any, *, whole: bool = False) -> Any:
-    """Of a checkpoint that also reads images, the text model if it has a class, unless the `whole` is wanted."""
+    """Of a checkpoint that also reads images: its text model, unless that has no class of its own."""
     reads_images = type(config) in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING and not config.is_encoder_decoder
     is_whole = reads_images and (whole or type(config) not in MODEL_FOR_CAUSAL_LM_MAPPING)
     return AutoModelForImageTextToText if is_whole else AutoModelForCausalLM
@@ -39,7 +39,7 @@ def shell_of(location: str, *, whole: bool = False, **loading: Any) -> Any:
 def text_prefix(model: Any) -> str:
     """How the names of the text model's modules begin."""
     embeddings = model.get_input_embeddings()
-    name = next(name for name, module in model.named_modules() if module is embeddings)
+    name: str = next(name for name, module in model.named_modules() if module is embeddings)
     return name[: name.rfind(".") + 1]
 
 
@@ -99,7 +99,7 @@ def _passes_trial(shell: Any) -> bool:
     shell.set_attn_implementation(_TRIAL)
     try:
         shell(torch.zeros(1, 2, dtype=torch.long, device="meta"), cache=cache, trial=(cache, verdicts))
-    except (RuntimeError, TypeError):
+    except Exception:
         # It needs its weights' values to run, or does not pass options on.
         return False
     return verdicts == [True] * len(cache.layers)

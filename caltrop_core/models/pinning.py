@@ -15,7 +15,7 @@ from caltrop_core.identity import canonical, identify
 from caltrop_core.models.architecture import paths_of, shell_of
 from caltrop_core.models.checkpoint import Checkpoint, model_files
 from caltrop_core.models.renderer import Renderer
-from caltrop_core.models.template import CALL, TOOL
+from caltrop_core.models.template import CALL, TOOL, ChatTemplate
 
 _WEIGHTS = ("model.safetensors", "model.safetensors.index.json")
 
@@ -43,7 +43,9 @@ def pin(model: Named, folder: Path | None) -> Checkpoint:
     try:
         if not any(has_file(location, name, revision=loading["revision"]) for name in _WEIGHTS):
             raise InputError("it has no safetensors weights, and other formats can run code")
-        shell, renderer = shell_of(location, **loading), Renderer.load(location, model.options, **loading)
+        shell, renderer = shell_of(location, **loading), Renderer.load(location, **loading)
+        # Stored facts serve any options, so these are only tried.
+        ChatTemplate(renderer.tokenizer, model.options)
         notes = [paths_of(shell).description, *_tried(renderer)]
     except (OSError, ValueError, InputError) as error:
         cause = str(error).splitlines()[0]

@@ -96,6 +96,13 @@ class Renderer:
         """Tokens up to where the assistant's next turn starts."""
         return self._tokens(self.template.render(self.fitted(conversation), mask=self._mask))
 
+    def before_answer(self, conversation: Conversation) -> list[int]:
+        """The prompt, and the marks of a turn that goes straight to its answer."""
+        prompt = self.template.render(self.fitted(conversation), mask=self._mask)
+        return self._tokens(
+            "".join([*self.marks.begun(prompt, ""), self.marks.lead]) if self.marks else prompt
+        )
+
     def turn(self, fitted: Conversation, index: int, *, ended: bool = True) -> tuple[list[int], list[int]]:
         """The prompt for an assistant's message, and the tokens that a student is taught to write."""
         message = fitted.messages[index]

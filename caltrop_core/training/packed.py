@@ -37,7 +37,7 @@ def pack(examples: Sequence[Example]) -> dict[str, Any]:
     }
 
 
-@torch.autocast("cpu", enabled=False)
+@torch.autocast("cpu", enabled=False)  # type: ignore[untyped-decorator]
 def _attend(
     module: Any, query: Tensor, key: Tensor, value: Tensor, mask: None, *, lengths: list[int], **options: Any
 ) -> tuple[Tensor, None]:

@@ -158,6 +158,15 @@ def test_a_template_that_asks_for_today_gets_a_fixed_day(name, date):
     assert date in renderer_for(name).decode(renderer_for(name).prompt(Conversation.of("Hi")))
 
 
+@pytest.mark.parametrize("name", ["deepseek_r1_distill", "gptoss", "qwen3"])
+def test_a_given_answer_is_scored_where_an_answer_stands(name):
+    renderer = renderer_for(name)
+    [found] = examples(renderer, Conversation([user("Add."), assistant("Four.")]))
+    before = renderer.decode(renderer.before_answer(Conversation.of("Add.")))
+    assert before + "Four." == renderer.decode(found["input_ids"][:-1])
+    assert not renderer.marks.is_open(before)
+
+
 def test_options_reach_the_template():
     renderer = renderer_for("qwen3", enable_thinking=False)
     assert renderer.decode(renderer.prompt(Conversation.of("Hi"))).endswith("<think>\n\n</think>\n\n")

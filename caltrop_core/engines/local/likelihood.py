@@ -29,7 +29,7 @@ def surprisals(
     model: Any, renderer: Renderer, prompt: str | None, text: str, context: int | None
 ) -> tuple[list[int], list[float]]:
     """Where each token ends, and its surprisal. Tokens past the model's context are left out."""
-    before = [renderer.opener] if prompt is None else renderer.prompt(Conversation.of(prompt))
+    before = [renderer.opener] if prompt is None else renderer.before_answer(Conversation.of(prompt))
     room = max(0, context - len(before)) if context else None
     tokens, ends = (part[:room] for part in renderer.located(text))
     if not tokens:

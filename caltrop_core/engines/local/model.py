@@ -141,7 +141,6 @@ class LocalModel:
     def _batch_size(self, rows: list[Draft]) -> int:
         """As many of the longest rows as memory allows, in batches of even size."""
         config: Any = self.model.config.get_text_config()
-        # A layer without attention keeps a state instead, which is reckoned as if it had some.
         layers = [
             (layer, getattr(layer, "num_attention_heads", None) or 1) for layer in config.per_layer_config
         ]
@@ -163,5 +162,8 @@ class LocalModel:
         own = longest - shared_length(self.model, [row.tokens for row in rows[:most]])
         working = own * (64 * config.hidden_size + 12 * max(heads for _, heads in layers) * longest)
         row_bytes = (own + max(row.room for row in rows[:most])) * cached + working + 16 * config.vocab_size
+        if {"linear_attention", "hybrid"} & set(getattr(config, "layer_types", None) or ()):
+            # Such layers keep a large state, and scan a prompt in chunks that are each a square of scores.
+            row_bytes *= 4
         batches = -(-len(rows) // max(1, min(most, int(budget // row_bytes))))
         return -(-len(rows) // batches)

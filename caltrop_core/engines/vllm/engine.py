@@ -23,8 +23,8 @@ class VllmEngine(LocalEngine):
     ) -> None:
         assert self.checkpoint
         with worker.files.fetched_adapter(self.adapter) as folder:
-            lora = json.loads((folder / "adapter_config.json").read_bytes()) if folder else {"r": 0}
-            rank = max([lora["r"], *lora.get("rank_pattern", {}).values()])
+            lora = json.loads((folder / "adapter_config.json").read_bytes()) if folder else {}
+            rank = max([lora.get("r", 0), *lora.get("rank_pattern", {}).values()])
             gpus = worker.gpus or self.model.gpus or 1
             served = warm.vllm_model(self.checkpoint, self.precision, gpus=gpus, rank=rank)
             with served.adapted(folder, content_id=str(self.adapter)) if folder else nullcontext():
