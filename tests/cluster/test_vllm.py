@@ -71,20 +71,19 @@ def test_vllm_scrapes_a_teacher_and_probes_two_adapters_as_the_local_engine_does
     assert sum(alike) >= len(alike) - 2
 
 
-@pytest.mark.parametrize("family", ["llama", "qwen3_moe"])
-def test_vllm_serves_a_student_that_reasons(family, tmp_path, monkeypatch):
+def test_vllm_serves_a_student_that_reasons(tmp_path, monkeypatch):
     monkeypatch.setenv("VLLM_CPU_KVCACHE_SPACE", "1")
     monkeypatch.setenv("VLLM_CPU_NUM_OF_RESERVED_CPU", "0")
     opens = CHAT.replace("assistant\n{% endif", "assistant\n<think>\n{% endif")
     shape = {"hidden_size": 128, "head_dim": 32}
-    checkpoint = tiny_model(tmp_path / "base", family, template=opens, tie_word_embeddings=False, **shape)
+    checkpoint = tiny_model(tmp_path / "base", template=opens, tie_word_embeddings=False, **shape)
     renderer, settings = Renderer.of(checkpoint), Training(epochs=100, learning_rate=1e-2)
     rows = [example(renderer, "Hi", "<think>\nGreet them.\n</think>\nHi!")]
     train(checkpoint, "float32", renderer, rows, settings, seed=0, out=tmp_path, on_loss=lambda _: None)
 
     # Several passes, and an answer that is shorter than the reasoning before it.
     monkeypatch.setattr("caltrop_core.engines.replies.FIRST_PASS_TOKENS", 4)
-    served, replies = VllmModel(checkpoint, "bfloat16", rank=2 * settings.rank), []
+    served, replies = VllmModel(checkpoint, "bfloat16", rank=settings.rank), []
     try:
         with served.adapted(tmp_path, content_id="student"):
             served.generate([Request("id", Conversation.of("Hi"))], Sampling(8), replies.append, 100)

@@ -10,6 +10,7 @@ from tiny_models import CHAT, tiny_model, tiny_tokenizer
 from caltrop_core.conversation import Conversation
 from caltrop_core.engines.config import Model
 from caltrop_core.errors import InputError
+from caltrop_core.models import pinning
 from caltrop_core.models.checkpoint import Checkpoint
 from caltrop_core.models.pinning import pin
 from caltrop_core.models.renderer import Renderer
@@ -96,3 +97,18 @@ def test_facts_in_the_released_format_name_the_same_model(tmp_path):
     assert Checkpoint(**facts).identity == checkpoint.identity
     assert set(checkpoint.identity) == {"model", "revision", "template"}
     assert replace(checkpoint, options=json.dumps({"enable_thinking": False})).identity != checkpoint.identity
+
+
+def test_stored_facts_that_say_nothing_of_reasoning_are_taken_anew(lab, tmp_path, monkeypatch):
+    opens = CHAT.replace("assistant\n{% endif", "assistant\n<think>\n{% endif")
+    checkpoint = tiny_model(tmp_path / "thinker", template=opens)
+    lab.settings["teacher"] = {"model": checkpoint.location, "precision": "float32", "max_tokens": 4}
+    lab.set(teacher={"reasoning_tokens": 4, "probe": False}, checks={"max_failed": 1})
+    hashed = "SELECT count(*) FROM specs WHERE contains(spec::VARCHAR, 'reasoning_tokens')"
+    with monkeypatch.context() as patch:
+        patch.setattr(pinning, "pin", lambda *_: replace(checkpoint, reasons=None, template_id="stale"))
+        lab.run("scrape")
+    assert lab.sql(hashed) == [(0,)]
+    assert lab.run("scrape")
+    assert lab.sql(hashed) != [(0,)]
+    assert not lab.run("scrape")
