@@ -13,7 +13,7 @@ from caltrop_core.training.examples import example
 from caltrop_core.training.trainer import train
 
 
-@pytest.mark.parametrize("family", ["llama", "gpt2", "lfm2", "qwen3_moe", "gemma4", "mistral3", "mamba"])
+@pytest.mark.parametrize("family", ["llama", "gpt2", "qwen3_5", "qwen3_moe", "gemma4", "mistral3", "mamba"])
 def test_an_architecture_answers_and_learns_as_with_stock_libraries(family, tmp_path):
     assert_as_stock(family, tmp_path)
 
