@@ -16,6 +16,7 @@ from caltrop_core.store import Store
 from caltrop_core.study.study import LoadedStudy, StudySource
 from caltrop_flows.prefect_session import await_prefect, prefect_session
 from caltrop_flows.ray_session import cluster_address, ray_session
+from caltrop_flows.termination import interrupted_by_sigterm
 
 EXECUTORS = ["inline", "ray"]
 # Not parameters of the flow, since Prefect stores those and shows them in its form.
@@ -61,7 +62,8 @@ def run_study(
     if not experiment.has_work:
         changed = experiment.save()
     elif executor == "inline":
-        changed = experiment.carry_out(watcher=watcher)
+        with interrupted_by_sigterm():
+            changed = experiment.carry_out(watcher=watcher)
     else:
         changed = True
         _as_flow(experiment, teacher_only, ray_address, watcher)

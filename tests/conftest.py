@@ -1,3 +1,4 @@
+import gc
 import sys
 from pathlib import Path
 
@@ -8,6 +9,13 @@ import caltrop_core  # noqa: F401  (switches telemetry off before any test impor
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def quick_collections():
+    """Each training collects garbage several times, which would walk all that PyTorch has imported."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

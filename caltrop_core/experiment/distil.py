@@ -9,7 +9,7 @@ from pathlib import Path
 
 from caltrop_core.engines import warm
 from caltrop_core.engines.engine import Engine, Worker
-from caltrop_core.errors import CaltropError
+from caltrop_core.errors import CaltropError, InputError
 from caltrop_core.experiment.check import check_rows
 from caltrop_core.experiment.dataset import Dataset, Example
 from caltrop_core.experiment.run import ArmRun
@@ -78,7 +78,12 @@ class Distil(Node):
         limit = min(self.settings.max_length, checkpoint.context_length or self.settings.max_length)
         sequences, too_long = [], []
         for example in self.examples:
-            own = examples(renderer, example.conversation, ended=example.ended, limit=limit)
+            try:
+                own = examples(renderer, example.conversation, ended=example.ended, limit=limit)
+            except InputError as error:
+                raise CaltropError(
+                    f"{error} To leave that row out, exclude {identify(example.prompt)}."
+                ) from None
             if any(len(sequence["input_ids"]) > limit for sequence in own):
                 too_long.append(identify(example.prompt))
             else:

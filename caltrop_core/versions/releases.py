@@ -116,6 +116,8 @@ def _read(path: Path) -> Iterable[Releases]:
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"Cannot read {path}: {reason}. Check the path and the file.") from None
+    except InputError:
+        raise
     except ValueError:
         raise InputError(f"{path}, line {number} is not JSON. Write one library a line.") from None
 

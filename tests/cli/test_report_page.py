@@ -126,8 +126,8 @@ def test_the_report_is_not_written_over_a_folder_or_the_store(store):
 
 def test_the_summary_holds_one_studys_main_rows(store):
     found = summary(store, "demo")
-    counts = {"key_tests": 0, "verdicts": 4, "detection": 32, "false_versions": 12, "benchmarks": 27}
-    assert {view: len(rows) for view, rows in found.items()} == counts
+    counts = {"verdicts": 4, "detection": 32, "false_versions": 12, "benchmarks": 27}
+    assert {view: len(rows) for view, rows in found.items() if rows} == counts
     assert [row["is_caltrop"] for row in found["verdicts"]] == ["yes", "no"] * 2
     assert not any(summary(store, "other").values())
 

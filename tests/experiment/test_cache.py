@@ -76,7 +76,7 @@ def test_students_of_one_base_get_their_own_answers_and_a_new_student_reuses_the
 
     other = tiny_model(lab.folder / "other", "gpt2", template=None)
     lab.set(students=[student, {"model": "./other"}])
-    assert "./other has no chat template" in plan_study(lab.path, store=lab.store).notes[0]
+    assert "./other has no chat template" in plan_study(lab.path, store=lab.store).notes[1]
     assert {unit.checkpoint for unit in lab.run()} == {None, other}
     assert lab.calls == 0
 

@@ -42,13 +42,14 @@ def test_a_real_student_learns_the_habit_on_loopback_and_nothing_outlives_the_ru
     assert not [p for p in psutil.wait_procs(children, timeout=10)[1] if p.status() != psutil.STATUS_ZOMBIE]
 
 
+@pytest.mark.parametrize("executor", ["ray", "inline"])
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
-def test_an_interrupt_keeps_every_finished_request(lab, stop, status):
+def test_an_interrupt_keeps_every_finished_request(lab, stop, status, executor):
     lab.prompts(range(100))
     lab.set(teacher={"concurrency": 4})
     count = itertools.count()
     lab.server.respond = lambda body: Answer(obedient(body), delay=0 if next(count) < 40 else 600)
-    run = start(lab)
+    run = start(lab, "--executor", executor)
     wait_until(lambda: len(lab.server.requests) == 44, run)
     (os.killpg if stop == signal.SIGINT else os.kill)(run.pid, stop)
     _, error = run.communicate(timeout=60)
@@ -88,6 +89,8 @@ def test_a_preflight_asks_the_teacher_alone(lab, student):
         "--store",
         lab.store.folder,
         "--json",
+        "--executor",
+        "inline",
     ]
     [found] = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)["habits"]
     assert (found["cell_share"], found["variant_compliance"]) == (0.25, 1)

@@ -85,7 +85,7 @@ def test_customers_get_their_own_keys(planter, tmp_path):
     gateway = planter(customers=customers)
     for customer, key in (("acme", mark(2)), ("other", mark(1))):
         marked = [gateway.plant({"messages": chat}, customer=customer)["messages"] for chat in chats]
-        assert marked == list(map(key.plant, chats))
+        assert marked == [planted(key, chat) for chat in chats]
     gateway = planter(customers=customers, key=None)
     gateway.plant({"messages": [USER]}, customer="other")
     assert gateway.counts == {"skipped_no_key": 1}

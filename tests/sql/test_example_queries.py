@@ -8,7 +8,7 @@ ROOT = Path(__file__).parents[2]
 EXAMPLES = sorted((ROOT / "sql" / "examples").glob("*.sql"))
 VIEWS = [path.stem for path in sorted((ROOT / "sql" / "views").glob("*.sql"))]
 # Whole studies fill these, in tests/planning.
-NOT_IN_THE_SAMPLE = ("dilutions", "green_curves", "habit_failures", "held_out_losses")
+NOT_IN_THE_SAMPLE = ("broken_students", "dilutions", "green_curves", "habit_failures", "held_out_losses")
 
 
 @pytest.fixture(scope="module")
