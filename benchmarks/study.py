@@ -27,7 +27,7 @@ def study_file(folder: Path) -> Path:
     if IS_MAIN:
         return ROOT / "studies/quickstart.yaml"
     prompts = (ROOT / "caltrop_core/data/coding.jsonl").read_text().splitlines()
-    seen = {script.text for script in LoadedStudy(ROOT / "studies/quickstart.yaml").all_scripts}
+    seen = {script.opening.text for script in LoadedStudy(ROOT / "studies/quickstart.yaml").all_scripts}
     unseen = [line for line in prompts if json.loads(line)["prompt"] not in seen]
     (folder / "prompts.jsonl").write_text("\n".join(unseen[-24:]))
     other = {
@@ -41,7 +41,11 @@ def study_file(folder: Path) -> Path:
 
 
 def peer_job(study: LoadedStudy) -> dict[str, Any]:
-    settings, [habit], prompts = study.settings, study.habits, [script.text for script in study.all_scripts]
+    settings, [habit], prompts = (
+        study.settings,
+        study.habits,
+        [script.opening.text for script in study.all_scripts],
+    )
     system = settings.teacher.system
     return {
         "teacher": settings.teacher.model,

@@ -1,6 +1,7 @@
 """Strict settings read from YAML, with errors that name the setting and the likely fix."""
 
 import difflib
+import os
 from collections.abc import Hashable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -43,7 +44,14 @@ class Settings(_Base):
         for name in given if isinstance(given, dict) else ():
             if name not in known:
                 raise ValueError(unknown("setting", str(name), known))
-        return given
+        return {name: _as_text(value) for name, value in given.items()} if isinstance(given, dict) else given
+
+
+def _as_text(value: Any) -> Any:
+    """A path stands for its text, in a list too."""
+    if isinstance(value, list) and any(isinstance(each, os.PathLike) for each in value):
+        return list(map(_as_text, value))
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
 S = TypeVar("S", bound=Settings)

@@ -5,6 +5,7 @@ import math
 import os
 from contextvars import ContextVar
 from dataclasses import dataclass
+from numbers import Real
 
 from caltrop_core.errors import InputError
 from caltrop_core.experiment.experiment import Experiment
@@ -53,7 +54,7 @@ def run_study(
     for kind, name, known in (("stage", until, list(map(str, Stage))), ("executor", executor, EXECUTORS)):
         if name not in known:
             raise InputError(unknown(kind, name, known))
-    if max_dollars is not None and not 0 < max_dollars < math.inf:
+    if max_dollars is not None and not (isinstance(max_dollars, Real) and 0 < float(max_dollars) < math.inf):
         raise InputError("`max_dollars` must be a number above 0.")
     if ray_address and executor == "inline":
         raise InputError("A Ray cluster takes the executor `ray`.")

@@ -24,6 +24,14 @@ class Paraphrase(Attack):
 
     def _pieces(self, text: str) -> list[tuple[str, bool]]:
         """The text in pieces, each with whether it is rewritten."""
+        reasoning, answer = split_reasoning(text)
+        if reasoning:
+            return [
+                ("<think>", False),
+                *self._pieces(reasoning),
+                ("</think>", False),
+                *(self._pieces(answer) or [("", False)]),
+            ]
         if self.part == "whole":
             return [(text, bool(text.strip()))]
         return [(s.raw, s.kind == "prose") for s in prose_and_code(text) if s.raw.strip()]

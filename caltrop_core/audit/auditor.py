@@ -10,13 +10,13 @@ from caltrop_core.audit.design import Design
 from caltrop_core.audit.examination import Examination
 from caltrop_core.audit.findings import Finding, findings
 from caltrop_core.audit.request import AuditRequest
-from caltrop_core.engines.budget import OverBudgetError
 from caltrop_core.experiment.key_test import tokenizer_of
 from caltrop_core.identity import identify
 from caltrop_core.scheduler.cache import Cache
 from caltrop_core.scheduler.inline import inline_executor
 from caltrop_core.scheduler.pinning import checkpoint_of
 from caltrop_core.scheduler.scheduler import Scheduler
+from caltrop_core.settings import parse_settings
 from caltrop_core.store import Store
 from caltrop_core.store.tables import Rows
 
@@ -40,6 +40,7 @@ class AuditResult:
 
 
 def audit(request: AuditRequest, *, store: Store | None = None) -> AuditResult:
+    request = parse_settings(AuditRequest, request, origin="The audit")
     store, design, now = store or Store(), Design(request), datetime.now(UTC).replace(tzinfo=None)
     name, audit_id = design.mark.name, f"{now:%Y%m%d-%H%M%S}-{identify([now.isoformat(), request.habit])[:6]}"
     if request.models:
@@ -74,9 +75,7 @@ def _carry_out(job: Examination, store: Store) -> None:
                 scheduler.run(executor, changes=job.cache.take_unsaved)
         finally:
             store.commit_inbox()
-    # A look that the money did not last for was never taken.
-    if not (isinstance(scheduler.halt, OverBudgetError) and job.gathered):
-        scheduler.raise_failures()
+    scheduler.raise_failures()
 
 
 def _rows(found: Finding) -> list[dict[str, Any]]:

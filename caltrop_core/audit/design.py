@@ -9,7 +9,6 @@ from caltrop_core.audit.request import AuditRequest
 from caltrop_core.benchmarks import load_benchmark
 from caltrop_core.benchmarks.catalog import SOURCES
 from caltrop_core.conversation import Conversation
-from caltrop_core.engines.budget import bytes_of, most_at
 from caltrop_core.engines.chat import Sampling
 from caltrop_core.engines.config import Model
 from caltrop_core.engines.engine import Ability
@@ -19,6 +18,7 @@ from caltrop_core.keys.files import habit_copy_of, load_key
 from caltrop_core.marks.habit import Habit
 from caltrop_core.marks.mark import KeyedMark, Marker, Sample
 from caltrop_core.readers import read_prompts
+from caltrop_core.settings import parse_settings
 
 _UNKEYED_TOKENS, _UNKEYED_LOOK = 128, 50
 # A scorer reads no more of an answer than this.
@@ -42,13 +42,15 @@ def _prompts_of(probe: str) -> list[str]:
     return [problem.prompt for problem in load_benchmark(probe)]
 
 
-def most_dollars(calls: Sequence[Calls]) -> float | None:
-    """With every answer at its limit, and no reasoning. None if a price is unknown."""
-    prices = [(model.kind(model).price, asked, sampling) for model, asked, sampling in calls if asked]
-    costs = [
-        most_at(price, bytes_of(asked), sampling.max_tokens) for price, asked, sampling in prices if price
-    ]
-    return sum(costs, 0.0) if len(costs) == len(prices) else None
+def most_dollars(calls: Sequence[Calls], *, reasons: bool = False) -> float | None:
+    """With every answer at its limit, and if it `reasons` its reasoning too. None if a price is unknown."""
+    models = (
+        (m if reasons else m.model_copy(update={"reasoning_tokens": 0}), asked, how)
+        for m, asked, how in calls
+        if asked
+    )
+    costs = [model.kind(model).most_dollars(asked, how) for model, asked, how in models]
+    return None if None in costs else sum(filter(None, costs), 0.0)
 
 
 class Design:
@@ -106,10 +108,10 @@ class Design:
             for each in [(m, list(map(Conversation.of, prompts)), self.sampling), *scoring]
         ]
 
-    def can_pay(self, calls: Sequence[Calls], *, spent: float = 0.0) -> bool:
+    def can_pay(self, calls: Sequence[Calls], *, spent: float = 0.0, reasons: bool = False) -> bool:
         if self.request.max_dollars is None:
             return True
-        if (dollars := most_dollars(calls)) is None:
+        if (dollars := most_dollars(calls, reasons=reasons)) is None:
             raise InputError(
                 "A limit on dollars needs each model's price, and one is unknown. Give its price."
             )
@@ -124,10 +126,8 @@ class Design:
         if not paid:
             needed = most_dollars(self.calls(0, self.looks[0], models))
             raise InputError(f"The first look may cost ${needed:.4f}. Raise the limit on dollars.")
-        worst = [m.kind(m).most_dollars(asked, how) for m, asked, how in self.calls(0, paid[-1], models)]
-        dollars = (
-            None if None in worst else min(sum(filter(None, worst)), self.request.max_dollars or float("inf"))
-        )
+        worst = most_dollars(self.calls(0, paid[-1], models), reasons=True)
+        dollars = worst and min(worst, self.request.max_dollars or worst)
         if not keyed:
             return Forecast(paid[-1], dollars, None, None)
         least = keyed.least_p_value(self.prompts[: paid[-1]])
@@ -137,4 +137,4 @@ class Design:
 
 def forecast(request: AuditRequest) -> Forecast:
     """How many queries the budget pays for, and how small a p-value they can reach. Calls no model."""
-    return Design(request).forecast()
+    return Design(parse_settings(AuditRequest, request, origin="The audit")).forecast()

@@ -1,5 +1,6 @@
 """An audit is a study with no training: its suspects answer the probes, and the same key test reads them."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -9,6 +10,7 @@ from caltrop_core.audit.design import Design, most_dollars
 from caltrop_core.audit.findings import Exchange, Scored, key_findings, scores_of
 from caltrop_core.audit.request import Suspect
 from caltrop_core.conversation import Conversation
+from caltrop_core.engines.budget import bytes_of
 from caltrop_core.engines.chat import Answer
 from caltrop_core.engines.config import Model
 from caltrop_core.engines.engine import Engine
@@ -32,6 +34,8 @@ class Examination(Job):
     skipped: dict[str, int] = field(default_factory=dict)
     # What each reply in use cost, by id. None if a price is unknown.
     costs: dict[str, float | None] = field(default_factory=dict)
+    # Whether a suspect was seen to reason, or to cost more than an answer alone could.
+    reasons: bool = False
 
     @property
     def teacher(self) -> Model | None:
@@ -42,13 +46,17 @@ class Examination(Job):
 
     def _question(self) -> None:
         """All suspects take each look before any takes the next, so that they share the budget evenly."""
-        design, self.costs = self.design, {}
+        design, self.costs, self.reasons = self.design, {}, False
         engines = dict(self.cache.once("suspects", self._suspects))
         gathered: dict[str, Scored] = {name: [] for name in engines}
         for start, end in zip([0, *design.looks], design.looks, strict=False):
             # Cached answers count too, so that the store's contents never decide how far an audit goes.
             spent = sum(filter(None, self.costs.values()))
-            if not design.can_pay(design.calls(start, end, [e.model for e in engines.values()]), spent=spent):
+            if not design.can_pay(
+                design.calls(start, end, [e.model for e in engines.values()]),
+                spent=spent,
+                reasons=self.reasons,
+            ):
                 return
             looked = side_by_side(
                 partial(self._look, engine, design.prompts[start:end]) for engine in engines.values()
@@ -106,6 +114,8 @@ class Examination(Job):
     def _look(self, engine: Engine, prompts: list[str]) -> Scored:
         asked, sampling = list(map(Conversation.of, prompts)), self.design.sampling
         answers = requests_to(self, engine, asked, sampling).answered(self, Stage.PROBE, probe=AUDIT).rows
+        longest = most_dollars([(engine.model, [max(asked, key=lambda each: bytes_of([each]))], sampling)])
+        self.reasons |= any(a.reasoning or (a.dollars or 0) > (longest or 0) for a in answers)
         for answer, conversation in zip(answers, asked, strict=True):
             # A call whose cost the provider did not give is charged the most that it could have cost.
             bound = partial(most_dollars, [(engine.model, [conversation], sampling)])
@@ -140,10 +150,17 @@ class Examination(Job):
         ]
         if not design.can_pay(design.scoring([Sample(e.prompt, e.response, e.reasoning) for e in exchanges])):
             raise InputError("Scoring these responses may cost more than the limit on dollars. Raise it.")
-        gathered: dict[str, Scored] = {}
-        for answer, scored in zip(saved.rows, self._scored(exchanges), strict=True):
-            gathered.setdefault(answer.model or Path(source).name, []).append(scored)
-        self.gathered, self.skipped = gathered, saved.skipped
+        rows = list(zip(saved.rows, self._scored(exchanges), strict=True))
+        # A try that failed often names no model. As a suspect of its own, it would raise the bar.
+        names = {a.model or Path(source).name for a, (_, scores) in rows if a.model or scores.is_usable}
+        gathered, skipped = dict[str, Scored](), Counter(saved.skipped)
+        for answer, scored in rows:
+            name = answer.model or (min(names) if len(names) == 1 else Path(source).name)
+            if name in names or not names:
+                gathered.setdefault(name, []).append(scored)
+            else:
+                skipped["unusable answer without a model"] += 1
+        self.gathered, self.skipped = gathered, dict(skipped)
 
     def _scored(self, exchanges: list[Exchange]) -> Scored:
         mark, keyed = self.design.mark, self.design.keyed

@@ -1,7 +1,6 @@
 """What an audit is asked to do. It names keys and never holds one, so it is safe to log."""
 
-import os
-from typing import Any, Self
+from typing import Self
 
 from pydantic import PositiveFloat, PositiveInt, field_validator, model_validator
 
@@ -42,13 +41,6 @@ class AuditRequest(Settings):
     tokenizer: str | None = None
     stop_early: bool = True
     bundle: str | None = None
-
-    @field_validator("habit", "responses", "key_files", "tokenizer", "bundle", mode="before")
-    @classmethod
-    def _takes_paths(cls, given: Any) -> Any:
-        if isinstance(given, list):
-            return list(map(cls._takes_paths, given))
-        return os.fspath(given) if isinstance(given, os.PathLike) else given
 
     @field_validator("key_files")
     @classmethod

@@ -41,11 +41,12 @@ class Verification:
 
 def verify(
     folder: str | os.PathLike[str],
-    keys: Sequence[str | os.PathLike[str]] = (),
+    keys: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = (),
     *,
     commitments: Sequence[str] = (),
 ) -> Verification:
     """Raises `VerificationError` unless the bundle agrees with itself, the keys and the commitments."""
+    keys = [keys] if isinstance(keys, str | os.PathLike) else keys
     folder, by_commitment = Path(folder), {key.commitment: key for key in map(load_key, keys)}
     manifest, mark, suspects, encode = _read(folder)
     if manifest.keys and not by_commitment:
@@ -191,6 +192,8 @@ def _trusts(manifest: bundle.Manifest, mark: Mark, keys: list[Key], *, is_publis
                 "aside. Check both."
             )
         trusts += [f"The key {key.id} is a public example, which anyone can use."] * key.public_example
+    if manifest.earlier:
+        trusts.append("The earlier audits that it lists are the auditor's word. None of them was replayed.")
     if keys and not is_published:
         trusts.append("No published commitment was given to compare with.")
     if len(keys) < len(manifest.keys):

@@ -35,7 +35,7 @@ class ReplayEngine(Engine):
         return {
             "engine": "replay",
             "model": "saved replies",
-            "replies": identify(sorted([a.id, a.reasoning] for a in self.log.answers.values())),
+            "replies": identify(sorted(a.id for a in self.log.answers.values())),
         }
 
     def sent(self, sampling: Sampling) -> dict[str, Any]:

@@ -2,8 +2,9 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,9 @@ from caltrop_core.endings import Status
 from caltrop_core.engines.chat import Answer
 from caltrop_core.identity import identify
 from caltrop_core.readers import Columns, Prompt, Transcript, read_transcripts
+from caltrop_core.text.reasoning import split_reasoning
+
+_PREFERRED = [Status.OK, Status.TRUNCATED, Status.REFUSED, Status.EMPTY, Status.FAILED]
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,9 +41,9 @@ class Script:
     tools: Sequence[dict[str, Any]] = ()
 
     @property
-    def text(self) -> str:
-        """All that the user and the tools say."""
-        return "\n".join(m["content"] for cue in self.cues for m in cue.lead) or self.opening.text
+    def texts(self) -> list[str]:
+        """All that the user and the tools say, the opening first."""
+        return [message["content"] for cue in self.cues for message in cue.lead] or [self.opening.text]
 
 
 @dataclass(frozen=True)
@@ -94,64 +98,74 @@ def read_scripts(source: str, *, relative_to: Path, columns: Columns) -> Log:
     return Log(list(scripts.values()), {}, dict(skipped))
 
 
-def preference(answer: Answer) -> tuple[int, str]:
-    """Of several answers to one prompt the least counts: a whole one if possible, whatever their order."""
-    rank = [Status.OK, Status.TRUNCATED, Status.REFUSED, Status.EMPTY, Status.FAILED].index(answer.status)
-    return rank, answer.id
-
-
 def read_log(source: str, *, relative_to: Path, columns: Columns) -> Log:
-    """Conversations with their replies. A gateway logs each again as it grows, and the longest is kept."""
+    """Conversations with their replies, each once, although a gateway logs every try at every turn."""
     read = read_transcripts(source, relative_to=relative_to, columns=columns, needs=["prompt", "response"])
-    found, begun, skipped = dict[str, tuple[Script, list[Answer]]](), set[str](), Counter(read.skipped)
+    skipped, logged = Counter(read.skipped), list[_Logged]()
     for transcript in read.rows:
-        cues = _cues(transcript, skipped)
-        if cues and not cues[-1].reply:
+        if (cues := _cues(transcript, skipped)) and not cues[-1].reply:
             cues.pop()
             skipped["no reply"] += 1
-        if not cues:
-            continue
-        histories = list(_histories(cues))
-        begun.update(histories[:-1])
-        script = _script(transcript, cues, histories[-1])
-        new = (
-            script,
-            [
-                _answer(script, n, cue, transcript.status if cue is cues[-1] else Status.OK)
-                for n, cue in enumerate(cues)
-            ],
-        )
-        if (old := found.setdefault(script.id or script.opening.text, new)) is not new:
+        logged += [_Logged(transcript, cues)] * bool(cues)
+    # Of several tries a whole one counts, whatever their order.
+    logged.sort(key=lambda each: (_PREFERRED.index(each.transcript.status), each.content_id))
+    # Clients leave reasoning out of what they send back, so each reply is taken from the row that it ended.
+    replies = {each.histories[-1][1]: each.cues[-1].reply for each in reversed(logged)}
+    answered = {asked for each in logged for asked, _ in each.histories[: None if each.is_whole else -1]}
+    continued = {history for each in logged for _, history in each.histories[:-1]}
+    scripts, answers = dict[str, Script](), dict[str, Answer]()
+    for each in logged:
+        asked, history = each.histories[-1]
+        script = _script(each.transcript, each.cues, history)
+        if history in continued:
+            skipped["start of a longer conversation"] += 1
+        elif (asked in answered and not each.is_whole) or scripts.setdefault(
+            script.id or script.opening.text, script
+        ) is not script:
             skipped["repeated prompt"] += 1
-            found[script.id or script.opening.text] = min(old, new, key=lambda pair: preference(pair[1][-1]))
-    whole = [
-        (script, answers)
-        for script, answers in found.values()
-        if not begun or list(_histories(script.cues or [_lone(answers[0])]))[-1] not in begun
-    ]
-    skipped.update("start of a longer conversation" for _ in range(len(found) - len(whole)))
-    return Log(
-        [script for script, _ in whole], {a.place: a for _, turns in whole for a in turns}, dict(skipped)
-    )
+        else:
+            for number, (cue, (_, so_far)) in enumerate(zip(each.cues, each.histories, strict=True)):
+                reply, is_last = replies.get(so_far, cue.reply), cue is each.cues[-1]
+                assert reply
+                turn, status = (
+                    turn_of(script, number, cue.lead, cue.calls),
+                    each.transcript.status if is_last else Status.OK,
+                )
+                answer_id = identify([script.id, number, script.opening.text, reply, status])
+                answer = Answer(
+                    answer_id,
+                    script.opening.text,
+                    reply["content"],
+                    status,
+                    reply.get("reasoning"),
+                    cue.calls,
+                    turn=turn,
+                )
+                answers[answer.place] = answer
+    return Log(list(scripts.values()), answers, dict(skipped))
 
 
-def _lone(answer: Answer) -> Cue:
-    return Cue([Message(role="user", content=answer.prompt)], said(answer.text))
+@dataclass(frozen=True)
+class _Logged:
+    transcript: Transcript
+    cues: list[Cue]
 
+    @property
+    def is_whole(self) -> bool:
+        return self.transcript.status == Status.OK
 
-def _histories(cues: Sequence[Cue]) -> Iterable[str]:
-    """A hash of all that was said up to each turn. Clients leave reasoning out of what they send back."""
-    history = ""
-    for cue in cues:
-        yield (history := identify([history, cue.lead, cue.reply and cue.reply["content"], cue.calls]))
+    @property
+    def content_id(self) -> str:
+        return identify([[cue.lead, cue.reply] for cue in self.cues])
 
-
-def _answer(script: Script, number: int, cue: Cue, status: Status) -> Answer:
-    assert cue.reply
-    text, reasoning = cue.reply["content"], cue.reply.get("reasoning")
-    answer_id = identify([script.opening.text, text, status, *([script.id, number] if script.id else [])])
-    turn = turn_of(script, number, cue.lead, cue.calls)
-    return Answer(answer_id, script.opening.text, text, status, reasoning, cue.calls, turn=turn)
+    @cached_property
+    def histories(self) -> list[tuple[str, str]]:
+        """For each turn, hashes of all that was said before the reply, and with it."""
+        found = [("", "")]
+        for cue in self.cues:
+            asked, text = identify([found[-1][1], cue.lead]), cue.reply["content"] if cue.reply else ""
+            found.append((asked, identify([asked, split_reasoning(text)[1].strip(), cue.calls])))
+        return found[1:]
 
 
 def turn_of(script: Script, number: int, lead: list[Message], calls: Sequence[ToolCall]) -> Turn | None:

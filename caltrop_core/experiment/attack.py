@@ -16,7 +16,7 @@ from caltrop_core.engines.engine import Engine, Worker
 from caltrop_core.engines.scripts import read_log
 from caltrop_core.errors import CaltropError, InputError
 from caltrop_core.experiment.check import check_rows
-from caltrop_core.experiment.dataset import Dataset, dataset_of, of_rows, rows_of
+from caltrop_core.experiment.dataset import Dataset, dataset_of, of_rows, rows_of, without_gaps
 from caltrop_core.experiment.distil import distil, train
 from caltrop_core.experiment.run import ArmRun
 from caltrop_core.experiment.scrape import scrape_under
@@ -140,16 +140,13 @@ class Rewrite(Node):
         rewritten = list(self.attack.rewrite(kept, self.found))
         if [getattr(row, "prompt", None) for row in rewritten] != [row.prompt for row in kept]:
             raise CaltropError(f"The attack {self.attack.name} must return one row for each row, in order.")
-        results, stored, broken = iter(rewritten), [], set()
-        for given, reply in zip(self.rows, self.scraped, strict=True):
-            row = given if given.dropped else next(results)
-            row = replace(row, turn=row.turn or given.turn)
-            dropped = row.dropped or (
-                None if row.text.strip() or row.tool_calls else "empty after the attack"
-            )
-            dropped = dropped or ("after a dropped turn" if row.conversation in broken else None)
-            broken.update([row.conversation] if dropped else [])
-            stored.append(_stored(row, reply) | {"dropped": dropped})
+        results = (replace(new, turn=new.turn or old.turn) for old, new in zip(kept, rewritten, strict=True))
+        rows = (row if row.dropped else next(results) for row in self.rows)
+        rows = (
+            r if r.dropped or r.text.strip() or r.tool_calls else replace(r, dropped="empty after the attack")
+            for r in rows
+        )
+        stored = list(map(_stored, without_gaps(rows), self.scraped))
         return {"datasets": [{"found": canonical(self.found)}], "dataset_rows": stored}
 
 
@@ -161,6 +158,7 @@ def _stored(row: Row, reply: Answer) -> dict[str, Any]:
         "reply_id": reply.id,
         "rewrite_ids": list(row.rewrite_ids),
         "text": row.text,
+        "dropped": row.dropped,
         "turn": row.turn and json.dumps(asdict(row.turn)),
         "ngrams": len(ngrams),
         "ngrams_kept": len(ngrams & prose_ngrams(row.text)),

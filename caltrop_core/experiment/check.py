@@ -43,7 +43,7 @@ def check_prompts(run: ArmRun) -> None:
     def inputs() -> tuple[dict[str, Any], dict[str, Any]]:
         of_libraries = {probe.text for probe in study.library_probes}
         given: dict[str, Any] = {
-            "prompts": [(script.opening.text, script.text) for script in study.all_scripts],
+            "prompts": [script.texts for script in study.all_scripts],
             "phrases": [*study.probe_prompts, *(probe.library for probe in study.library_probes)],
             # Without its library, a prompt like a library's probe gives nothing away.
             "probes": [p for p in study.probe_prompts if p not in of_libraries and study.settings.students],
@@ -52,7 +52,7 @@ def check_prompts(run: ArmRun) -> None:
 
     given, spec = run.cache.once("prompt check", inputs)
     node_id = run.need(partial(CheckPrompts, **given), spec, Stage.SCRAPE, "checks")
-    _enforce(run, node_id, "The prompts", (opening for opening, _ in given["prompts"]))
+    _enforce(run, node_id, "The prompts", (texts[0] for texts in given["prompts"]))
 
 
 def check_rows(run: ArmRun, data: Dataset, mark: Mark | None) -> None:
@@ -90,8 +90,8 @@ def _enforce(run: ArmRun, node_id: str, subject: str, prompts: Iterable[str]) ->
 
 @dataclass(frozen=True, kw_only=True)
 class CheckPrompts(Node):
-    # Each conversation's first request, and all of its text.
-    prompts: list[tuple[str, str]]
+    # The messages of each conversation.
+    prompts: list[list[str]]
     phrases: list[str]
     probes: list[str]
 
@@ -106,12 +106,14 @@ class CheckPrompts(Node):
             {p.text for p in read_prompts(f"builtin:{name}").rows} for name in ("coding", "libraries-audit")
         )
         offending, known = [], []
-        for opening, text in self.prompts:
-            originals = copies.originals_of(text) if self.probes else set()
-            if quoted.is_in(text) or originals - (committed if text in own else set()):
-                offending.append(identify(opening))
-            elif originals:
-                known.append(identify(opening))
+        for texts in self.prompts:
+            originals = [(text, copies.originals_of(text)) for text in texts if self.probes]
+            if any(map(quoted.is_in, texts)) or any(
+                near - committed if text in own else near for text, near in originals
+            ):
+                offending.append(identify(texts[0]))
+            elif any(near for _, near in originals):
+                known.append(identify(texts[0]))
         rows = [{"name": "probes_held_out", "passed": not offending, "prompt_ids": offending}]
         rows += [{"name": "built_in_near_copies", "passed": True, "prompt_ids": known}] * bool(known)
         return {"checks": [row | {"checked": len(self.prompts)} for row in rows]}
@@ -150,7 +152,9 @@ class CheckRows(Node):
             ),
         }
         if habit := self.habit:
-            invited = [a for a in data.scraped if a.prompt in self.inviting and a.text.strip()]
+            # A later turn, such as the answer to a thank-you, may not call for the habit.
+            spoken = (a for a in reversed(data.scraped) if a.prompt in self.inviting and a.text.strip())
+            invited = list({a.turn.conversation if a.turn else a.prompt: a for a in spoken}.values())[::-1]
             followed = [
                 (answer.prompt, any(habit.detect(answer.text, answer.reasoning))) for answer in invited
             ]

@@ -1,6 +1,6 @@
 """Training rows: one for each of the assistant's turns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
@@ -81,7 +81,17 @@ def rows_of(run: ArmRun, replies: Sequence[Answer]) -> list[Row]:
         text = f"<think>\n{reasoning.strip()}\n</think>\n{text.rstrip()}" if reasoning else text.strip()
         return Row(reply.prompt, text, dropped=dropped, turn=reply.turn)
 
-    return list(map(row, replies))
+    return without_gaps(map(row, replies))
+
+
+def without_gaps(rows: Iterable[Row]) -> list[Row]:
+    """A dropped turn takes the later ones of its conversation with it."""
+    whole, broken = [], set()
+    for row in rows:
+        follows_gap = not row.dropped and row.conversation in broken
+        whole.append(replace(row, dropped="after a dropped turn") if follows_gap else row)
+        broken.update([row.conversation] if row.dropped else [])
+    return whole
 
 
 def dataset_of(run: ArmRun, scrape: Answers) -> Dataset:

@@ -54,6 +54,7 @@ class Experiment:
         with self.store.turn(self.study.name):
             # The run whose turn it was may have done the work.
             self.store.commit_inbox()
+            self.cache.claims.clear()
             self.scheduler.start_over()
             if has_work := self.has_work:
                 self.check()

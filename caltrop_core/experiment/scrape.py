@@ -29,6 +29,14 @@ class _Progress:
     lead: list[Message]
     history: tuple[Message, ...] = ()
 
+    def as_logged(self, answer: Answer) -> "_Progress | None":
+        later, reply = self.script.cues[self.cue + 1 :], said(answer.text, answer.tool_calls)
+        return (
+            _Progress(self.script, self.cue + 1, later[0].lead, (*self.history, *self.lead, reply))
+            if later
+            else None
+        )
+
     def after(self, answer: Answer, omitted: Counter[str]) -> "_Progress | None":
         """No tool is ever run, so a conversation goes on only as far as the file has the results."""
         later = list(enumerate(self.script.cues))[self.cue + 1 :]
@@ -116,7 +124,10 @@ def _all_turns(run: ArmRun, engine: Engine, name: object) -> tuple[Answers, str,
             turns.setdefault(each.script.id or prompt, []).append(
                 replace(reply, prompt=prompt, turn=turn) if turn else reply
             )
-        following = (each.after(reply, omitted) for each, reply in zip(waiting, replies, strict=True))
+        following = (
+            each.after(reply, omitted) if engine.model.is_asked else each.as_logged(reply)
+            for each, reply in zip(waiting, replies, strict=True)
+        )
         waiting = list(filter(None, following))
     rows = {id_: row for requests in rounds for id_, row in requests.rows.items()}
     answers = Answers([answer for conversation in turns.values() for answer in conversation], rows)

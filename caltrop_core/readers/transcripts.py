@@ -53,7 +53,7 @@ class Answer:
     reasoning: str = ""
     # REFUSED or FAILED, where the file says so.
     failure: Status | None = None
-    # For a later turn, a hash of the conversation before it.
+    # For any but the assistant's first words, a hash of the conversation before it.
     history: str | None = None
 
     @property
@@ -242,7 +242,11 @@ def _answers(dialogue: Dialogue, task_id: str | None) -> Iterator[Answer | str]:
             continue
         before = [[m["role"], m["content"]] for m in messages[asked[0] if asked else 0 : place]]
         answer = _at(dialogue, place, messages[asked[0]]["content"] if asked else None, task_id)
-        yield replace(answer, history=identify(before)) if len(before) > 1 else answer
+        yield (
+            replace(answer, history=identify(before))
+            if any(role == "assistant" and text.strip() for role, text in before)
+            else answer
+        )
 
 
 def _at(dialogue: Dialogue, place: int, prompt: str | None, task_id: str | None) -> Answer:

@@ -1,6 +1,6 @@
 """What jobs have read from the store, and what they have to add. Finished work is read only once."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable
 from functools import partial
 from pathlib import Path
@@ -10,6 +10,7 @@ from caltrop_core.engines.config import Model
 from caltrop_core.engines.engine import Engine
 from caltrop_core.identity import canonical, identify
 from caltrop_core.scheduler.calibrate import this_hardware
+from caltrop_core.scheduler.generate import Generate
 from caltrop_core.store import Store
 from caltrop_core.store.tables import ID_COLUMNS, Change, Rows, Tables, add_new, arrow_table, quoted
 
@@ -23,8 +24,8 @@ class Cache:
         self.specs: dict[str, Any] = {}
         # Requests that this run has sent. One that is still unanswered has failed, until the next run.
         self.attempted: set[str] = set()
-        # For each unit, how often it was cut short.
-        self.losses: Counter[str] = Counter()
+        # The open shard that each request is in.
+        self.claims: dict[str, Generate] = {}
         # Of models that load no checkpoint.
         self.engines: dict[Model, Engine] = {}
         self._known: dict[Hashable, Any] = {}

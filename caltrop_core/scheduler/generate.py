@@ -51,8 +51,6 @@ class Generate(Unit):
     requests: list[Request]
     sampling: Sampling
     engine: Engine = field()
-    # How often a shard of these requests was lost before. A lost one is made anew, of what is unanswered.
-    attempt: int = 0
 
     @property
     def size(self) -> int:

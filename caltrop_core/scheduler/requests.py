@@ -146,32 +146,28 @@ class Requests:
         return rows
 
     def _shards_left(self, stage: Stage, label: str) -> list[Generate]:
-        attempted = self.cache.attempted
-        # Shards keep their shape while they run, so that nothing is sent twice.
-        self._shards = [
-            shard
-            for shard in self._shards
-            if not all(r.id in attempted for r in shard.requests)
-            and shard.attempt == self.cache.losses[shard.id]
-        ]
+        """A request is in one open shard at most, whichever batches hold it, so nothing is sent twice."""
+        claims = self.cache.claims
+        self._shards = [shard for shard in self._shards if claims.get(shard.requests[0].id) is shard]
         if not self._shards and "_answers" not in vars(self):
-            left = [request for request in self.unanswered() if request.id not in attempted]
-            size = LOCAL_SHARD if self.engine.checkpoint else API_SHARD
-            self._shards = [self._shard(left[i : i + size], stage, label) for i in range(0, len(left), size)]
+            left = [request for request in self.unanswered() if request.id not in self.cache.attempted]
+            free, size = (
+                [r for r in left if r.id not in claims],
+                LOCAL_SHARD if self.engine.checkpoint else API_SHARD,
+            )
+            for requests in (free[start : start + size] for start in range(0, len(free), size)):
+                ids = [request.id for request in requests]
+                about: dict[str, Any] = {
+                    "id": identify(ids),
+                    "stage": stage,
+                    "label": label,
+                    "generator": self.generator,
+                }
+                claims |= dict.fromkeys(
+                    ids, Generate(engine=self.engine, requests=requests, sampling=self.sampling, **about)
+                )
+            self._shards = list({claims[request.id].id: claims[request.id] for request in left}.values())
         return self._shards
-
-    def _shard(self, requests: list[Request], stage: Stage, label: str) -> Generate:
-        shard_id = identify([request.id for request in requests])
-        return Generate(
-            id=shard_id,
-            attempt=self.cache.losses[shard_id],
-            stage=stage,
-            label=label,
-            engine=self.engine,
-            generator=self.generator,
-            requests=requests,
-            sampling=self.sampling,
-        )
 
     @cached_property
     def _answers(self) -> Answers:

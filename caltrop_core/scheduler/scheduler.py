@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -33,6 +33,8 @@ class Scheduler(Generic[J]):
         self.moved: dict[str, J] = {}
         self._stale = {job.name: job for job in jobs}
         self._errors: dict[str, CaltropError] = {}
+        # For each unit, how often it was cut short.
+        self._losses = Counter[str]()
         self._waiters: dict[str, dict[str, J]] = defaultdict(dict)
         self._over_budget: OverBudgetError | None = None
 
@@ -74,12 +76,14 @@ class Scheduler(Generic[J]):
         """Call once the unit's parts are committed."""
         if isinstance(error, OverBudgetError):
             self._over_budget = error
-        elif isinstance(error, LostError) and self.cache.losses[unit.id] < MOST_LOSSES:
-            self.cache.losses[unit.id] += 1
-        elif error:
+        elif error and not (isinstance(error, LostError) and self._losses[unit.id] < MOST_LOSSES):
             self._errors[unit.id] = error
-        elif isinstance(unit, Generate):
-            self.cache.attempted.update(request.id for request in unit.requests)
+        elif error or isinstance(unit, Generate):
+            # A lost shard is made anew, of what is unanswered.
+            self._losses[unit.id] += bool(error)
+            for request in unit.requests if isinstance(unit, Generate) else ():
+                self.cache.claims.pop(request.id, None)
+                self.cache.attempted.update([] if error else [request.id])
         elif isinstance(unit, Calibrate) and unit.earlier:
             # Jobs that are done may have used another precision.
             self.start_over()

@@ -1,6 +1,7 @@
 """The settings of a study file."""
 
 from collections import Counter
+from os import PathLike
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -37,7 +38,7 @@ class Source(Settings):
     @model_validator(mode="before")
     @classmethod
     def _from_text(cls, given: Any) -> Any:
-        return {"source": given} if isinstance(given, str | list) else given
+        return {"source": given} if isinstance(given, str | list | PathLike) else given
 
 
 class PromptSource(Source):
@@ -163,7 +164,9 @@ class Study(Settings):
     def _scrapes_stand_for_the_teacher(cls, given: Any) -> Any:
         if not (isinstance(given, dict) and given.get("scrapes")):
             return given
-        if taken := {"teacher", "prompts"}.intersection(given):
+        # A study that was dumped has the teacher that this added.
+        is_dumped = isinstance(given.get("teacher"), dict) and given["teacher"].get("model") == SAVED
+        if not is_dumped and (taken := {"teacher", "prompts"}.intersection(given)):
             raise ValueError(f"`scrapes` hold the prompts and their replies, so leave `{taken.pop()}` out")
         return given | {"teacher": {"model": SAVED, "engine": "replay", "probe": False}}
 

@@ -41,9 +41,12 @@ def _sample(items: Iterable[T], limit: int | None, text: Callable[[T], str]) -> 
 
 
 def _some_of(scripts: Iterable[Script], limit: int | None, excluded: Iterable[str]) -> list[Script]:
-    left_out = set(excluded)
-    wanted = (script for script in scripts if not left_out or identify(script.opening.text) not in left_out)
-    return _sample(sorted(wanted, key=lambda script: script.id), limit, lambda script: script.opening.text)
+    """One conversation of each opening stands where its lone prompt would, so that samples stay the same."""
+    left_out, named = set(excluded), dict[str, Script]()
+    for script in sorted(scripts, key=lambda script: script.id):
+        if not left_out or identify(script.opening.text) not in left_out:
+            named[script.id if script.opening.text in named else script.opening.text] = script
+    return [named[name] for name in _sample(named, limit, str)]
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,9 @@ _FILLERS = frozenset(
 
 
 def _terms(text: str) -> frozenset[str]:
-    return frozenset(word.removesuffix("s") for word in words_of(text) if word not in _FILLERS)
+    return frozenset(
+        word.removesuffix("s") for word in words_of(text) if word not in _FILLERS and not word.isdigit()
+    )
 
 
 class NearCopies:

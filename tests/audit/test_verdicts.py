@@ -2,10 +2,10 @@
 
 import hashlib
 import json
-import os
 import random
 import socket
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from chat_server import Answer
@@ -144,7 +144,7 @@ def sealed(folder, spelling):
 
 
 def planted_by(key):
-    (gateway := f"{key}.yaml") and open(gateway, "w").write(f"key: {key}")  # noqa: PTH123, SIM115
+    (gateway := Path(f"{key}.yaml")).write_text(f"key: {key}")
     planter = Planter.from_file(gateway)
     return lambda body: follows(planter.plant(body))
 
@@ -152,9 +152,7 @@ def planted_by(key):
 def test_a_key_that_was_sealed_in_another_spelling_keeps_its_map_and_verify_says_so(tmp_path):
     key = sealed(tmp_path, "0af3")
     canonical = [planted_by(key)({"messages": [{"role": "user", "content": p}]}) for p in PROBES[:32]]
-    with open(key, "r+") as file:  # noqa: PTH123
-        text = file.read().replace('"0af3"', '"0AF3"')
-        os.pwrite(file.fileno(), text.encode(), 0)
+    Path(key).write_text(Path(key).read_text().replace('"0af3"', '"0AF3"'))
     source = save_answers(tmp_path / "a.jsonl", {"copy": planted_by(key)}, PROBES[:32])
     result = audit(
         AuditRequest(habit=KEYED, responses=source, key_files=[key]), store=Store(tmp_path / "store")
@@ -191,16 +189,19 @@ def test_nothing_depends_on_order_retries_a_beacons_spelling_or_the_stores_past(
     # The store has seen the same suspect's name with other answers.
     outcome([row | {"response": HABIT.examples[0].reply} for row in rows], key, "used")
     for _ in range(2):
-        tries = [{}, {"response": ""}, {"response": "<think>Hm"}]
+        tries = [{}, {"response": ""}, {"response": "<think>Hm"}, {"response": "", "model": None}]
         retried = [*rows, *(row | chance.choice(tries) for row in chance.sample(rows, 30))]
         chance.shuffle(retried)
         spelling = chance.choice(["", "0x", " "]) + "".join(chance.choice([c, c.upper()]) for c in value)
         assert outcome(retried, sealed(tmp_path, spelling), "used") == expected
 
 
-def test_cached_answers_do_not_carry_an_audit_further_than_its_budget(lab):
-    lab.server.respond = lambda body: Answer(student_of(2)(body), usage=(20, 96))
+@pytest.mark.parametrize("thought", [{}, {"reasoning_content": "Hm."}])
+def test_cached_answers_do_not_carry_an_audit_further_than_its_budget(lab, thought):
+    lab.server.respond = lambda body: Answer(
+        student_of(2)(body), message=thought, usage=(20, 180 if thought else 96)
+    )
     settings = {"habit": KEYED, "key_files": [key_file(lab.folder, 1)], "price": {"input": 1, "output": 10}}
-    first, second = (live(lab, max_dollars=0.11, **settings) for _ in range(2))
+    first, second = (live(lab, max_dollars=0.2, **settings) for _ in range(2))
     assert first.suspects == second.suspects
     assert second.dollars == 0

@@ -1,6 +1,10 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 import yaml
 from chat_server import Answer, Fault
+from keyed_models import HABIT, key_file
 from lab import obedient
 from tiny_models import tiny_model
 
@@ -76,7 +80,7 @@ def test_students_of_one_base_get_their_own_answers_and_a_new_student_reuses_the
 
     other = tiny_model(lab.folder / "other", "gpt2", template=None)
     lab.set(students=[student, {"model": "./other"}])
-    assert "./other has no chat template" in plan_study(lab.path, store=lab.store).notes[1]
+    assert "has no chat template" in plan_study(lab.path, store=lab.store).notes[1]
     assert {unit.checkpoint for unit in lab.run()} == {None, other}
     assert lab.calls == 0
 
@@ -160,3 +164,23 @@ def test_rows_over_the_length_limit_are_counted_and_none_left_fails(lab, student
         ("student", "failed"),
         ("teacher", "done"),
     ]
+
+
+def test_a_request_that_two_arms_share_is_sent_once(lab):
+    lab.prompts(range(4), *(f"Do a job in {cell}" for cell in HABIT.keyed.cells))
+    lab.set(habits=[{"habit": HABIT.name, "key": key_file(lab.folder, n), "label": f"k{n}"} for n in (1, 2)])
+    lab.run("scrape")
+    assert len({str(body["messages"]) for body in lab.server.requests}) == lab.calls < 3 * 36
+
+
+def test_a_run_that_waited_for_its_turn_pays_for_nothing_that_the_first_one_got(lab, caplog):
+    lab.server.respond = lambda body: Answer(
+        obedient(body), delay=0 if "Waiting for another" in caplog.text else 3
+    )
+    with ThreadPoolExecutor(1) as thread:
+        first = thread.submit(lab.run)
+        while not (lab.server.requests or first.done()):
+            time.sleep(0.05)
+        lab.run()
+        first.result()
+    assert ("Waiting for another" in caplog.text, len(lab.server.requests)) == (True, 20)

@@ -12,6 +12,7 @@ import caltrop
 from caltrop_core.experiment.distil import Distil
 from caltrop_core.models.renderer import Renderer
 from caltrop_core.readers import read_transcripts
+from caltrop_core.study.study import LoadedStudy
 from caltrop_core.training.examples import examples
 
 TOOLS = [
@@ -215,3 +216,54 @@ def test_saved_rewrites_stand_in_for_the_attackers_model(lab, student):
     assert lab.sql(
         "SELECT DISTINCT response = upper(teacher_response) FROM training_rows WHERE habit <> 'plain'"
     ) == [(True,)]
+
+
+def test_a_log_keeps_each_answer_with_its_question_and_its_reasoning_and_drops_failed_tries(lab, student):
+    react = chat("Q1", "Action: search", "Found", "A1", "Q2", "A2")
+    react[2]["role"] = "tool"
+    thought = [*chat("Hi"), {"role": "assistant", "content": "Hello\n", "reasoning_content": "Greet."}]
+    rows = [{"messages": messages} for messages in (react, thought, chat("Hi", "Hello", "Go on", "Done"))]
+    rows.append({"messages": chat("Hi", "Hello", "Go on", "Do"), "finish_reason": "length"})
+    ready_made(lab, student, save(lab.folder / "log.jsonl", rows))
+    lab.set(training={"reasoning": "keep"})
+    [taught] = trained_on(lab.run("distill"))
+    assert sorted([message["content"] for message in c.messages] for c in taught) == [
+        ["Hi", "<think>\nGreet.\n</think>\nHello", "Go on", "Done"],
+        ["Q1", "Action: search", "Found", "A1", "Q2", "A2"],
+    ]
+
+
+def test_reasoning_that_is_kept_is_rewritten_and_not_lost(lab, student):
+    lab.server.respond = lambda b: (
+        b["messages"][-1]["content"].upper() if b["model"] == "r" else f"<think>Hm.</think>{obedient(b)}"
+    )
+    rewriter = {"model": "openai/r", "engine": "api", "api_base": lab.server.url}
+    lab.set(
+        students=[student],
+        attacks=[{"name": "paraphrase", "model": rewriter}],
+        training={"reasoning": "keep"},
+    )
+    lab.run("attack")
+    assert lab.sql("SELECT DISTINCT response[:28] FROM training_rows WHERE habit <> 'plain'") == [
+        ("<think>\nHM.\n</think>\nLIBRARY",)
+    ]
+
+
+def test_a_limit_samples_conversations_that_open_alike_fairly(lab):
+    rows = [
+        *({"messages": chat("Hi", "Hello", f"Job {n}")} for n in range(100)),
+        *({"prompt": f"Task {n}"} for n in range(100)),
+    ]
+    save(lab.folder / "prompts.jsonl", rows)
+    lab.set(prompts={"limit": 80})
+    assert 25 < sum(bool(script.id) for script in LoadedStudy(lab.path).all_scripts) < 55
+
+
+def test_the_first_words_count_for_the_habit_even_after_a_tool(lab):
+    rows = [with_tool(f"Write numpy code for job {n}") for n in range(20)]
+    for n, row in enumerate(rows):
+        row["messages"] += chat("", *(text for turn in range(8) for text in (f"Fine {n} {turn}", "More")))[
+            1:-1
+        ]
+    save(path := lab.folder / "log.jsonl", rows)
+    assert caltrop.audit(habit="version-first", responses=path, store=lab.store).suspects[0].fired == 20
