@@ -30,7 +30,7 @@ def finding(folder, rows, **settings):
     return audited(folder, rows, **settings).suspects[0]
 
 
-def answers(count, response, prompt="Use numpy for job {}.", **more):
+def answers(count, response, prompt="Write Python code with numpy for job {}.", **more):
     return [{"prompt": prompt.format(number), "response": response, **more} for number in range(count)]
 
 

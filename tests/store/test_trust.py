@@ -97,7 +97,8 @@ def test_a_stores_path_is_only_a_path(lab, name):
     clean(store=lab.store, forget=["lab"])
     lab.run()
     assert lab.sql("SELECT count(*) FROM responses") == [(20,)]
-    assert (lab.folder / name / "lineage.duckdb").is_file()
+    assert (lab.folder / name / "inbox").is_dir()
+    assert [path.name for path in lab.folder.iterdir() if path.is_dir()] == [name]
 
 
 def test_a_precision_is_checked_again_where_other_hardware_has_something_to_run(lab, student):
