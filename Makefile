@@ -45,7 +45,7 @@ build/vllm/installed:
 	touch $@
 
 test-cluster: sandbox install build/vllm/installed
-	CALTROP_VLLM_PYTHON=$(CURDIR)/build/vllm/bin/python $(BIN)/pytest -q -m '' tests/cluster
+	CALTROP_VLLM_PYTHON=$(CURDIR)/build/vllm/bin/python $(BIN)/pytest -q -m cluster
 
 test-install: install
 	$(BIN)/pytest -q -m install

@@ -44,20 +44,20 @@ def gpu_bytes() -> int | None:
 
 
 def inspect(
-    context: dict[str, Any], files_url: str, token: str, needs_vllm: bool, needs_sandbox: bool
+    context: dict[str, Any], files_url: str, token: str, engines: list[str], needs_sandbox: bool
 ) -> str | None:
     """What is wrong with this node, if anything."""
     from prefect import get_client
     from prefect.context import SettingsContext
 
-    from caltrop_core.engines.vllm.process import vllm_python
+    from caltrop_core.engines.registry import engine_named
     from caltrop_core.extras import require_extra
     from caltrop_core.sandbox import require_sandbox
 
     try:
         require_extra("study", needed_for="A worker")
-        if needs_vllm:
-            vllm_python()
+        for name in engines:
+            engine_named(name).check_machine()
         if needs_sandbox:
             require_sandbox()
         with SettingsContext(**context["settings_context"]), get_client(sync_client=True) as client:
@@ -75,7 +75,8 @@ def inspect(
 @dataclass(frozen=True)
 class _Checklist:
     files: Files
-    needs_vllm: bool
+    # The names of those that the study uses.
+    engines: list[str]
     needs_sandbox: bool
 
 
@@ -89,10 +90,10 @@ class Cluster:
     def _alive(self) -> list[dict[str, Any]]:
         return [node for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call]
 
-    def check(self, files: Files, *, needs_vllm: bool, needs_sandbox: bool) -> None:
+    def check(self, files: Files, *, engines: list[str], needs_sandbox: bool) -> None:
         """Checks the nodes that are there, and from now on each that joins. A private Ray needs no check."""
         self.can_grow = self._may_get_gpus = autoscaler.is_there()
-        self._checklist = _Checklist(files, needs_vllm, needs_sandbox)
+        self._checklist = _Checklist(files, engines, needs_sandbox)
         self.machines()
 
     def machines(self) -> list[Machine]:
@@ -168,7 +169,7 @@ class Cluster:
         context = {"settings_context": context["settings_context"]}
 
         # A local function travels whole, so it runs on a node that lacks the package.
-        def visit(url: str, packed: bytes, *needs: bool) -> tuple[str | None, int | None]:
+        def visit(url: str, packed: bytes, *needs: Any) -> tuple[str | None, int | None]:
             try:
                 from caltrop_tasks import cluster
             except ImportError as error:
@@ -192,7 +193,7 @@ class Cluster:
                 ).remote(
                     files.url,
                     pickle.dumps(context),
-                    checklist.needs_vllm and bool(node["Resources"].get("GPU" if has_gpus else "CPU")),
+                    checklist.engines if node["Resources"].get("GPU" if has_gpus else "CPU") else [],
                     checklist.needs_sandbox and bool(node["Resources"].get("CPU")),
                 )
                 for node in nodes

@@ -10,7 +10,7 @@ from caltrop_core.extras import require_extra
 from caltrop_core.identity import identify
 from caltrop_core.study.settings import Student
 from caltrop_tasks.cluster import Cluster
-from caltrop_tasks.dispatcher import RayExecutor
+from caltrop_tasks.executor import RayExecutor
 
 
 @contextmanager
@@ -18,8 +18,8 @@ def ray_executor(experiment: Experiment, *, is_remote: bool) -> Iterator[RayExec
     cluster, store = Cluster(), experiment.store
     models = [model for model in experiment.unfinished_models if model.has_weights]
     if is_remote:
-        needs_vllm = any(model.engine == "vllm" for model in models)
-        cluster.check(store.files, needs_vllm=needs_vllm, needs_sandbox=experiment.runs_code)
+        engines = sorted({model.engine for model in experiment.unfinished_models})
+        cluster.check(store.files, engines=engines, needs_sandbox=experiment.runs_code)
     else:
         experiment.check_this_machine()
     batch_size = experiment.study.settings.training.batch_size

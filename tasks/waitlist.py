@@ -10,7 +10,7 @@ from caltrop_tasks.autoscaler import Reservation
 from caltrop_tasks.cluster import Cluster
 from caltrop_tasks.needs import Machine, Needs
 
-# Ray serves these in its own order, so most work stays with the dispatcher.
+# Ray serves these in its own order, so most work stays with the executor.
 _MOST_WAITING = 16
 
 

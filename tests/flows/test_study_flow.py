@@ -14,6 +14,8 @@ from keyed_models import follows, key_file, save_answers, student_of
 from lab import obedient
 from runs import start, wait_until
 
+from caltrop_core.store import Store
+
 
 def test_a_real_student_learns_the_habit_on_loopback_and_nothing_outlives_the_run(lab):
     lab.prompts(range(12))
@@ -95,6 +97,22 @@ def test_a_preflight_asks_the_teacher_alone(lab, student):
     [found] = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)["habits"]
     assert (found["cell_share"], found["variant_compliance"]) == (0.25, 1)
     assert lab.sql("SELECT DISTINCT study, role FROM arms") == [("lab-preflight", "teacher")]
+
+
+DICTIONARY = """
+import json, sys, caltrop
+print(len(caltrop.run(json.loads(sys.argv[1]), store=sys.argv[2], executor="ray").table("responses")))
+"""
+
+
+@pytest.mark.cluster
+def test_a_dictionary_gives_the_same_rows_under_both_executors(lab, student):
+    lab.set(students=[student], attacks=["direct", "filter"], checks={"sanity": True})
+    lab.run()
+    inline, lab.store = lab.rows(), Store(lab.folder / "on-ray")
+    command = [sys.executable, "-c", DICTIONARY, json.dumps(lab.settings), lab.store.folder]
+    assert subprocess.check_output(command, cwd=lab.folder, text=True) == "32\n"
+    assert lab.rows() == inline
 
 
 AUDIT = """
