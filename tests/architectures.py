@@ -92,6 +92,8 @@ def assert_same_step(checkpoint, renderer, base, family, folder):
         bf16=False,
         use_cpu=device() == "cpu",
         gradient_checkpointing=False,
+        # On a GPU, TRL pads further, which would switch a long-rope model to its long frequencies.
+        pad_to_multiple_of=None,
         logging_steps=1,
         save_strategy="no",
         report_to="none",

@@ -37,11 +37,10 @@ class Pretended(Distil):
 
 
 def flow(study, store):
-    from caltrop_core.planning import teaching
     from caltrop_core.store import Store
     from caltrop_flows import run_study
 
-    teaching.Distil = Pretended
+    sys.modules[Distil.__module__].Distil = Pretended
     run_study(study, store=Store(store))
     print(int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e9)
 
