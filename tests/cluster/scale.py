@@ -40,7 +40,8 @@ def flow(study, store):
     from caltrop_core.store import Store
     from caltrop_flows import run_study
 
-    sys.modules[Distil.__module__].Distil = Pretended
+    # Rebinding the name would make Ray pickle the real class by value.
+    Distil.__new__ = lambda *_, **__: object.__new__(Pretended)
     run_study(study, store=Store(store))
     print(int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e9)
 
