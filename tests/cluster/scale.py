@@ -27,13 +27,14 @@ class Pretended(Distil):
         from transformers import AutoModelForCausalLM
 
         torch.manual_seed(int(self.id[:8], 16))
-        base = AutoModelForCausalLM.from_pretrained(self.checkpoint.location)
+        base = AutoModelForCausalLM.from_pretrained(self.engine.checkpoint.location)
         with tempfile.TemporaryDirectory() as folder:
             get_peft_model(
                 base, LoraConfig(target_modules=["q_proj"], init_lora_weights=False)
             ).save_pretrained(folder)
             adapter = worker.files.save_adapter(Path(folder))
-        return {"trainings": [{"adapter": adapter, "examples": len(self.rows), "too_long": [], "tokens": 0}]}
+        row = {"adapter": adapter, "examples": len(self.examples), "too_long": [], "tokens": 0}
+        return {"trainings": [row]}
 
 
 def flow(study, store):
