@@ -90,9 +90,10 @@ COMPOSITE = {
 }
 
 
-def tiny_tokenizer(*, template=CHAT, eos="<|end|>", alphabet=None):
+def tiny_tokenizer(*, template=CHAT, eos="<|end|>", alphabet=None, merges=()):
     symbols = ["<|eos|>", "<|start|>", "<|end|>", *sorted(alphabet or pre_tokenizers.ByteLevel.alphabet())]
-    core = Tokenizer(models.BPE({symbol: index for index, symbol in enumerate(symbols)}, []))
+    symbols += map("".join, merges)
+    core = Tokenizer(models.BPE({symbol: index for index, symbol in enumerate(symbols)}, list(merges)))
     core.pre_tokenizer, core.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
     core.add_special_tokens(symbols[:3])
     return PreTrainedTokenizerFast(
@@ -114,8 +115,10 @@ def _settings(family, tokenizer, overrides):
     return settings | tokens | deepcopy(PARTICULAR.get(family, {})) | overrides
 
 
-def tiny_model(folder, family="llama", *, template=CHAT, eos="<|end|>", alphabet=None, seed=0, **overrides):
-    tokenizer = tiny_tokenizer(template=template, eos=eos, alphabet=alphabet)
+def tiny_model(
+    folder, family="llama", *, template=CHAT, eos="<|end|>", alphabet=None, merges=(), seed=0, **overrides
+):
+    tokenizer = tiny_tokenizer(template=template, eos=eos, alphabet=alphabet, merges=merges)
     torch.manual_seed(seed)
     if family in COMPOSITE:
         text, tower = COMPOSITE[family]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from caltrop_core.conversation import Conversation, ToolCall, Turn, place_of
+from caltrop_core.conversation import Conversation, ToolCall, Turn, place_of, said
 from caltrop_core.endings import Status
 
 IDLE_ADAPTER = "The adapter loads but changes nothing in {}. Check that it was trained on that model."
@@ -18,12 +18,27 @@ class Sampling:
 
 
 @dataclass(frozen=True, slots=True)
+class Opening:
+    # The user's message.
+    prompt: str
+    # How the assistant's answer begins. It may be empty, or end in mid-line or with a space.
+    text: str
+    # Short texts, each of which could follow directly.
+    endings: tuple[str, ...]
+
+    def begun(self, system: str | None = None, ending: str = "") -> Conversation:
+        return Conversation([*Conversation.of(self.prompt, system=system).messages, said(self.text + ending)])
+
+
+@dataclass(frozen=True, slots=True)
 class Request:
     id: str
     conversation: Conversation
     seed: int = 0
     # Which turn of which saved conversation it stands for, unless it is a lone prompt.
     place: str | None = None
+    # If there are any, the last message is an opening, which the model takes up.
+    endings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +59,8 @@ class Reply:
     tool_calls: Sequence[ToolCall] = ()
     # The settings as they were sent, where the engine learned that they must differ from `Engine.sent`.
     sent: dict[str, Any] | None = None
+    # For an opening: texts, each with the natural logarithm of its probability.
+    logprobs: Sequence[tuple[str, float]] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +76,7 @@ class Answer:
     tool_calls: Sequence[ToolCall] = ()
     dollars: float | None = None
     turn: Turn | None = None
+    logprobs: Sequence[tuple[str, float]] = ()
 
     @property
     def place(self) -> str:

@@ -22,6 +22,8 @@ class Ability(StrEnum):
     SCORE = "score the tokens of a text"
     LOGITS = "take a logits processor"
     ADAPTER = "serve a LoRA adapter"
+    CONTINUE = "continue an opening"
+    WEIGH = "give the likelihood of an ending"
 
 
 class LogitsProcessor(Protocol):
@@ -74,7 +76,14 @@ class Engine(ABC):
     def generate(
         self, requests: Sequence[Request], sampling: Sampling, keep: Callable[[Reply], None], worker: Worker
     ) -> None:
-        """Calls `keep` once for each request, as soon as its reply ends."""
+        """Calls `keep` once for each request, as soon as its reply ends.
+
+        With `Ability.CONTINUE`, the reply to a request that has `endings` is what follows its opening.
+        """
+
+    def weigh(self, requests: Sequence[Request], keep: Callable[[Reply], None], worker: Worker) -> None:
+        """As `generate`, with each ending in the reply's `logprobs`. For an engine with `Ability.WEIGH`."""
+        raise InputError(f"The engine {self.model.engine} cannot {Ability.WEIGH}.")
 
     def saved(self, request_ids: Collection[str], worker: Worker) -> None:  # noqa: B027
         """Called after `generate`, however that ended, with the requests whose replies are safely stored."""

@@ -1,5 +1,6 @@
 """Replies of models that run on our own hardware, as they are written."""
 
+import math
 import random
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -10,6 +11,7 @@ from caltrop_core.endings import Status, status_of
 from caltrop_core.engines.chat import Reply, Request, Sampling
 from caltrop_core.errors import InputError
 from caltrop_core.identity import identify
+from caltrop_core.models.openings import OpeningTokens, Vocabulary
 from caltrop_core.models.renderer import Renderer
 
 # Reasoning is written in passes of growing length, so that no room is held for tokens that never come.
@@ -39,6 +41,11 @@ class Draft:
     @property
     def tokens(self) -> list[int]:
         return self.prompt + self.written
+
+    @property
+    def allowed(self) -> list[int]:
+        """The only tokens that may come next, if there is such a limit."""
+        return []
 
     @property
     def room(self) -> int:
@@ -121,6 +128,82 @@ class Draft:
         )
 
 
+class Continuation(Draft):
+    """Starts from before the token in which an opening ends, and has the model write that part again."""
+
+    def __init__(self, request: Request, renderer: Renderer, vocabulary: Vocabulary, max_tokens: int) -> None:
+        opening = OpeningTokens(renderer, request.conversation, request.endings)
+        self._kept, self._rest = opening.cut_back()
+        super().__init__(request, opening.prompt + self._kept, renderer, max_tokens, 0)
+        self._part, self._vocabulary = "answer", vocabulary
+
+    @property
+    def allowed(self) -> list[int]:
+        return self._vocabulary.fitting(self._rest) if self._rest else []
+
+    def _follow(self) -> None:
+        if self._rest:
+            self._rest = self._vocabulary.after(self._rest, self.written[-1])
+
+    @property
+    def _text(self) -> str:
+        # Decoded alone, a token may lose its leading space.
+        renderer, opening = self._renderer, self.request.conversation.messages[-1]["content"]
+        known = renderer.decode(renderer.answer(opening)[:-1])
+        return renderer.decode(self._kept + self.written)[len(known) :]
+
+
+class Weighing:
+    """One opening's tokens, and the log-probability of each ending once that is found."""
+
+    def __init__(self, request: Request, renderer: Renderer) -> None:
+        opening = OpeningTokens(renderer, request.conversation, request.endings)
+        self.request, self.stem, self.branches = request, opening.stem, opening.branches
+        self.logprobs = [0.0] * len(self.branches)
+
+
+def _spare(context: int | None, read: int, written: int) -> float:
+    if context and read + written > context:
+        raise InputError(f"{read} + {written} tokens exceed the context of {context}")
+    return context - read - written if context else math.inf
+
+
+def weigh_endings(
+    requests: Sequence[Request],
+    keep: Callable[[Reply], None],
+    *,
+    weigh: Callable[[list[Weighing]], Iterable[Weighing]],
+    renderer: Renderer,
+    context: int | None,
+) -> None:
+    """`weigh` fills in each weighing, and yields it."""
+    weighings = []
+    for request in requests:
+        try:
+            weighing = Weighing(request, renderer)
+            # vLLM scores a text only by writing a token after it.
+            _spare(context, len(weighing.stem), max(map(len, weighing.branches)) + 1)
+        except InputError as error:
+            keep(Reply(request.id, "", Status.FAILED, error=str(error)))
+        else:
+            weighings.append(weighing)
+    clock = time.perf_counter()
+    for weighing in weigh(weighings) if weighings else ():
+        started, clock = clock, time.perf_counter()
+        keep(
+            Reply(
+                weighing.request.id,
+                "",
+                Status.OK,
+                prompt_tokens=len(weighing.stem) + sum(map(len, weighing.branches)),
+                completion_tokens=0,
+                dollars=0.0,
+                seconds=clock - started,
+                logprobs=list(zip(weighing.request.endings, weighing.logprobs, strict=True)),
+            )
+        )
+
+
 def answer(
     requests: Sequence[Request],
     sampling: Sampling,
@@ -132,19 +215,20 @@ def answer(
     reasoning_tokens: int,
 ) -> None:
     """`write` makes one pass: it adds to each draft, and yields it."""
-    drafts = []
+    drafts, vocabulary = list[Draft](), Vocabulary(renderer)
     for request in requests:
         try:
-            prompt = renderer.prompt(request.conversation)
-            spare = context - len(prompt) - sampling.max_tokens if context else reasoning_tokens
-            if spare < 0:
-                raise InputError(
-                    f"{len(prompt)} + {sampling.max_tokens} tokens exceed the context of {context}"
-                )
+            if request.endings:
+                draft: Draft = Continuation(request, renderer, vocabulary, sampling.max_tokens)
+                _spare(context, len(draft.prompt), sampling.max_tokens)
+            else:
+                prompt = renderer.prompt(request.conversation)
+                spare = min(_spare(context, len(prompt), sampling.max_tokens), reasoning_tokens)
+                draft = Draft(request, prompt, renderer, sampling.max_tokens, int(spare))
         except InputError as error:
             keep(Reply(request.id, "", Status.FAILED, error=str(error)))
         else:
-            drafts.append(Draft(request, prompt, renderer, sampling.max_tokens, min(spare, reasoning_tokens)))
+            drafts.append(draft)
     clock = time.perf_counter()
     while drafts:
         for draft in write(drafts):

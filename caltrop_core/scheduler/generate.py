@@ -11,7 +11,7 @@ from typing import Any
 
 from caltrop_core.endings import Status
 from caltrop_core.engines.chat import Reply, Request, Sampling
-from caltrop_core.engines.engine import Engine, Worker
+from caltrop_core.engines.engine import Ability, Engine, Worker
 from caltrop_core.identity import canonical, identify
 from caltrop_core.scheduler.unit import Unit
 from caltrop_core.store.tables import Tables
@@ -38,6 +38,7 @@ def rows_of(replies: list[Reply], generator: dict[str, Any]) -> Tables:
             spec_ids[settings] = identify(spec)
             tables["specs"] += [{"id": identify(spec), "spec": canonical(spec)}] * (sent is not None)
         own = {"generator_id": spec_ids[settings], "status": reply.status.value}
+        row["logprobs"] = [{"text": text, "logprob": value} for text, value in reply.logprobs] or None
         tables["replies"].append(row | own | {"tool_calls": json.dumps(calls) if calls else None})
     return tables
 
@@ -51,6 +52,7 @@ class Generate(Unit):
     requests: list[Request]
     sampling: Sampling
     engine: Engine = field()
+    ability: Ability = Ability.CHAT
 
     @property
     def size(self) -> int:
@@ -58,7 +60,10 @@ class Generate(Unit):
 
     def perform(self, worker: Worker) -> None:
         with self._saving(worker) as keep:
-            self.engine.generate(self.requests, self.sampling, keep, worker)
+            if self.ability == Ability.WEIGH:
+                self.engine.weigh(self.requests, keep, worker)
+            else:
+                self.engine.generate(self.requests, self.sampling, keep, worker)
 
     @contextmanager
     def _saving(self, worker: Worker) -> Iterator[Callable[[Reply], None]]:

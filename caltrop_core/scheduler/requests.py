@@ -9,7 +9,7 @@ from typing import Any
 from caltrop_core.conversation import Conversation
 from caltrop_core.endings import Status
 from caltrop_core.engines.chat import Answer, Reply, Request, Sampling
-from caltrop_core.engines.engine import Engine, Worker
+from caltrop_core.engines.engine import Ability, Engine, Worker
 from caltrop_core.errors import CaltropError, InputError
 from caltrop_core.identity import identify
 from caltrop_core.scheduler.cache import Cache
@@ -19,6 +19,8 @@ from caltrop_core.scheduler.unit import Stage
 from caltrop_core.store.tables import Rows
 
 LOCAL_SHARD, API_SHARD = 1024, 10_000
+# Raise it when the same opening would be continued or weighed in another way.
+OPENINGS_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -40,12 +42,13 @@ class Answers:
         return node_id
 
 
-def _preamble(conversation: Conversation) -> Any:
+def _preamble(conversation: Conversation, endings: tuple[str, ...]) -> Any:
     """All of a request but the words of its last message."""
     *earlier, last = conversation.messages
     if last.keys() == {"role", "content"} and last["role"] == "user" and not conversation.tools:
         return earlier
-    return {"messages": [*earlier, {**last, "content": None}], "tools": conversation.tools}
+    rest = {"messages": [*earlier, {**last, "content": None}], "tools": conversation.tools}
+    return rest | ({"endings": endings} if endings else {})
 
 
 class Requests:
@@ -58,22 +61,29 @@ class Requests:
         conversations: Sequence[Conversation],
         sampling: Sampling,
         places: Sequence[str | None] | None = None,
+        ability: Ability = Ability.CHAT,
+        endings: Sequence[tuple[str, ...]] | None = None,
     ) -> None:
         context = engine.checkpoint and engine.checkpoint.context_length
         if context and sampling.max_tokens >= context:
             raise InputError(
                 f"{engine.model.model} has a context of {context} tokens. Set `max_tokens` below that."
             )
-        self.cache, self.engine, self.sampling = cache, engine, sampling
+        self.cache, self.engine, self.sampling, self.ability = cache, engine, sampling, ability
         self.generator: dict[str, Any] = engine.identity | engine.sent(sampling) | {"sample": 0}
+        if ability != Ability.CHAT:
+            self.generator |= {"asked_to": ability.name.lower(), "version": OPENINGS_VERSION}
         generator_id, is_asked = cache.name(self.generator), engine.model.is_asked
         self.requests, rows = [], {}
-        for conversation, place in zip(conversations, places or [None] * len(conversations), strict=True):
+        count = len(conversations)
+        for conversation, place, own in zip(
+            conversations, places or [None] * count, endings or [()] * count, strict=True
+        ):
             prompt = conversation.messages[-1]["content"]
-            preamble_id, prompt_id = cache.name(_preamble(conversation)), identify(prompt)
+            preamble_id, prompt_id = cache.name(_preamble(conversation, own)), identify(prompt)
             # Saved replies to the same words may differ from one conversation to the next.
             request_id = identify([generator_id, preamble_id, prompt_id if is_asked else place or prompt_id])
-            self.requests.append(Request(request_id, conversation, int(request_id[:7], 16), place))
+            self.requests.append(Request(request_id, conversation, int(request_id[:7], 16), place, own))
             rows[request_id] = {"id": request_id, "prompt_id": prompt_id, "preamble_id": preamble_id}
             cache.add("prompts", [{"id": prompt_id, "text": prompt}])
         asked = {
@@ -108,8 +118,14 @@ class Requests:
                 self._replies.update((row["id"], row) for row in source(missing))
         return [request for request in missing.values() if request.id not in self._replies]
 
+    def dollars(self) -> dict[str, float | None]:
+        """What each stored reply cost."""
+        self.unanswered()
+        return {id_: row["dollars"] for id_, row in self._replies.items()}
+
     def _stored(self, missing: dict[str, Request]) -> Rows:
-        return self.cache.lookup("replies", "id, text, status, reasoning, tool_calls, dollars", set(missing))
+        columns = "id, text, status, reasoning, tool_calls, dollars, logprobs"
+        return self.cache.lookup("replies", columns, set(missing))
 
     def _under_another_limit(self, missing: dict[str, Request]) -> Rows:
         """A greedy reply that came to its end is the same under any limit that it fits in."""
@@ -162,6 +178,7 @@ class Requests:
                     "stage": stage,
                     "label": label,
                     "generator": self.generator,
+                    "ability": self.ability,
                 }
                 claims |= dict.fromkeys(
                     ids, Generate(engine=self.engine, requests=requests, sampling=self.sampling, **about)
@@ -184,6 +201,7 @@ class Requests:
                     row.get("reasoning"),
                     calls,
                     row.get("dollars"),
+                    logprobs=[(each["text"], each["logprob"]) for each in row.get("logprobs") or ()] or (),
                 )
             )
         return Answers(answers, self.rows)
@@ -195,8 +213,13 @@ def requests_to(
     conversations: Sequence[Conversation],
     sampling: Sampling,
     places: Sequence[str | None] | None = None,
+    *,
+    ability: Ability = Ability.CHAT,
+    endings: Sequence[tuple[str, ...]] | None = None,
 ) -> Requests:
     """The same object for the same batch, whichever job asks."""
     asked = [[conversation.messages, conversation.tools] for conversation in conversations]
-    batch_id = identify([engine.identity, asdict(sampling), asked, places])
-    return job.cache.once(batch_id, lambda: Requests(job.cache, engine, conversations, sampling, places))
+    batch_id = identify([engine.identity, asdict(sampling), asked, places, ability, endings])
+    return job.cache.once(
+        batch_id, lambda: Requests(job.cache, engine, conversations, sampling, places, ability, endings)
+    )

@@ -34,6 +34,18 @@ def _sampler(rows: Sequence[Draft], sampling: Sampling) -> Processor:
     return sample
 
 
+def _healer(rows: Sequence[Draft]) -> Processor:
+    def heal(tokens: Any, scores: Any) -> Any:
+        for own, row in zip(scores, rows, strict=True):
+            if row.allowed:
+                allowed = torch.tensor(row.allowed, device=own.device)
+                kept = own[allowed]
+                own.fill_(-torch.inf)[allowed] = kept
+        return scores
+
+    return heal
+
+
 def _least_moved(kept: list[int]) -> list[int]:
     """The kept rows, ordered so that the last ones fill the gaps and the others stay in place."""
     staying = set(kept)
@@ -53,7 +65,8 @@ def _generate(
     model: Any, rows: list[Draft], sampling: Sampling, processors: Sequence[Processor], **inputs: Any
 ) -> Tensor:
     sampler = [_sampler(rows, sampling)] if sampling.temperature else []
-    tokens: Tensor = model.generate(logits_processor=LogitsProcessorList([*processors, *sampler]), **inputs)
+    steps = LogitsProcessorList([*processors, _healer(rows), *sampler])
+    tokens: Tensor = model.generate(logits_processor=steps, **inputs)
     return tokens
 
 
@@ -100,7 +113,7 @@ def decode(
 
     while rows:
         start = tokens.shape[1]
-        steps = min(ROUND_TOKENS, width + room - start, *(row.room for row in rows))
+        steps = min(ROUND_TOKENS, width + room - start, *(1 if row.allowed else row.room for row in rows))
         inputs = {"input_ids": tokens, "attention_mask": mask, "cache": cache, "use_cache": True}
         tokens = _generate(model, rows, sampling, processors, max_new_tokens=steps, **inputs)
         going_on = []

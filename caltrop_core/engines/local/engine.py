@@ -24,6 +24,10 @@ class LocalEngine(Engine):
         with self._loaded(worker) as model:
             model.generate(requests, sampling, keep, processors, self.model.reasoning_tokens)
 
+    def weigh(self, requests: Sequence[Request], keep: Callable[[Reply], None], worker: Worker) -> None:
+        with self._loaded(worker) as model:
+            model.weigh(requests, keep)
+
     def score(self, texts: Sequence[tuple[str | None, str]], worker: Worker) -> Iterator[Surprisals]:
         from caltrop_core.engines.local.likelihood import surprisals
 

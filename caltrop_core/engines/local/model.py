@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,8 @@ from caltrop_core.engines.local import agreement, int8
 from caltrop_core.engines.local.decoding import Processor, decode, decode_alone, shared_length
 from caltrop_core.engines.local.prepacked import prepack
 from caltrop_core.engines.local.shared_prefix import ATTENTION
-from caltrop_core.engines.replies import Draft, answer
+from caltrop_core.engines.local.weighing import weigh
+from caltrop_core.engines.replies import Draft, answer, weigh_endings
 from caltrop_core.errors import InputError
 from caltrop_core.identity import canonical
 from caltrop_core.models.architecture import paths_of, shell_of
@@ -123,6 +125,12 @@ class LocalModel:
             renderer=self.renderer,
             context=self.checkpoint.context_length,
             reasoning_tokens=reasoning_tokens,
+        )
+
+    def weigh(self, requests: Sequence[Request], keep: Callable[[Reply], None]) -> None:
+        context = self.checkpoint.context_length
+        weigh_endings(
+            requests, keep, weigh=partial(weigh, self.model), renderer=self.renderer, context=context
         )
 
     def _batches(self, drafts: list[Draft]) -> Iterator[list[Draft]]:

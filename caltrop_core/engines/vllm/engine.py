@@ -14,7 +14,7 @@ from caltrop_core.engines.vllm.process import vllm_python
 class VllmEngine(LocalEngine):
     """It scores texts as `local` does."""
 
-    abilities = frozenset(Ability) - {Ability.LOGITS}
+    abilities = frozenset(Ability) - {Ability.LOGITS, Ability.CONTINUE}
     precisions = ("float32", "bfloat16")
     stays_loaded = False
 
