@@ -15,7 +15,17 @@ if TYPE_CHECKING:
     from caltrop_core.audit import AuditRequest, forecast, verify
     from caltrop_core.errors import CaltropError, InputError
     from caltrop_core.habits.habit import load_habit
-    from caltrop_core.keys import new_key, seal_key
+    from caltrop_core.keys import (
+        commit_customers,
+        export_key,
+        list_keys,
+        new_key,
+        new_key_set,
+        rotate_customer,
+        rotate_key,
+        seal_key,
+        show_key,
+    )
     from caltrop_core.store import Store
     from caltrop_core.study.settings import Study
 
@@ -27,13 +37,20 @@ __all__ = [
     "Store",
     "Study",
     "audit",
+    "commit_customers",
+    "export_key",
     "forecast",
+    "list_keys",
     "load_habit",
     "new_key",
+    "new_key_set",
     "open",
     "plan",
+    "rotate_customer",
+    "rotate_key",
     "run",
     "seal_key",
+    "show_key",
     "verify",
 ]
 # Each is imported when it is first used, so that a quick command stays quick.
@@ -43,7 +60,17 @@ _HOMES = {
     "caltrop_core.audit": ["AuditRequest", "forecast", "verify"],
     "caltrop_core.errors": ["CaltropError", "InputError"],
     "caltrop_core.habits.habit": ["load_habit"],
-    "caltrop_core.keys": ["new_key", "seal_key"],
+    "caltrop_core.keys": [
+        "commit_customers",
+        "export_key",
+        "list_keys",
+        "new_key",
+        "new_key_set",
+        "rotate_customer",
+        "rotate_key",
+        "seal_key",
+        "show_key",
+    ],
     "caltrop_core.store": ["Store"],
     "caltrop_core.study.settings": ["Study"],
 }

@@ -12,6 +12,7 @@ from pydantic import Field, model_validator
 from caltrop_core.conversation import Conversation
 from caltrop_core.detectors.registry import DetectorSetting
 from caltrop_core.engines.config import Judge
+from caltrop_core.errors import InputError
 from caltrop_core.marks.counts import ChoiceCounts
 from caltrop_core.marks.habit import Habit
 from caltrop_core.marks.key import Key
@@ -39,6 +40,8 @@ none: none of them, or several equally.
 Reply with exactly one line:
 Style: <{names} or none>"""
 _STYLE = re.compile(r"^\W*(?:style\W+)?([a-z][a-z0-9-]*)\W*$", re.MULTILINE)
+# A mark that is part of a name, as in C++, C# and .NET, and does not just join two words.
+_SYMBOL = re.compile(r"[+#*]|\A[-.@$]|-\Z")
 # How a scorer is reached is no part of a design.
 _SCORER = dict.fromkeys(("model", "engine", "revision", "precision", "max_tokens"), True)
 _VARIANT = dict.fromkeys(("name", "instruction", "examples", "signs"), True)
@@ -183,6 +186,15 @@ class KeyedHabit(Habit, KeyedMark):
         scores = {cell: [seen[cell, v.name] for v in self.keyed.variants] for cell, _ in seen}
         drawn = {cell: self._drawn(cell, key) for cell in scores}
         return ChoiceCounts.of(len(readings), seen.total(), scores, drawn)
+
+    def refuse_misread_keywords(self) -> None:
+        """Asked when a key is drawn, and not on loading: a design that has keys must keep its cells."""
+        for keyword in (keyword for keywords in self.keyed.cells.values() for keyword in keywords):
+            if _SYMBOL.search(keyword.strip()):
+                raise InputError(
+                    f"Keywords match by their letters and digits, so '{keyword}' would take every request "
+                    f"that says '{' '.join(words_of(keyword))}'. Name it in words, as in 'cpp' or 'dotnet'."
+                )
 
     def least_p_value(self, prompts: Sequence[str]) -> float:
         return float(len(self.keyed.variants)) ** -len(set(map(self.keyed.cell_of, prompts)) - {None})
