@@ -175,9 +175,8 @@ def export(
     if json:
         facts = {"customer": key.customer, "published": key.published, "customers_commitment": roster}
         return print_json(_public_part(key, out) | facts)
-    say(
-        f"Wrote the key {key.id} to {out}. It is one of {key.candidates:,} under the commitment {key.published}"
-    )
+    say(f"Wrote the key {key.id} to {out}.")
+    say(f"It is one of {key.candidates:,} under the commitment {key.published}")
     if key.customer and roster:
         say(f"It is that of {key.customer!r} under the commitment {roster}")
     elif key.customer:

@@ -125,7 +125,8 @@ def test_a_beacon_decides_every_map_of_a_set(tmp_path):
         path.write_text(waiting)
         seal_key(path, value)
         export_key(path, tmp_path / value, customer="acme")
-        assert (key := load_key(tmp_path / value)).published == keys.commitment
+        key = load_key(tmp_path / value)
+        assert key.published == keys.commitment
         maps.append(draws(key))
     assert maps[0] != maps[1]
 
