@@ -12,6 +12,9 @@ from caltrop_core.engines.config import Model
 from caltrop_core.readers.columns import Columns
 from caltrop_core.settings import Settings
 
+NOT_SAMPLED = "not sampled"
+"""Why a usable row is left out on purpose, which no data check holds against it."""
+
 
 @dataclass(frozen=True, slots=True)
 class Row:
@@ -89,6 +92,11 @@ class Attack(Settings):
         return [value for _, value in self if isinstance(value, Model)]
 
     @property
+    def writers(self) -> list[Model]:
+        """Those of its models that it asks about each row."""
+        return self.models
+
+    @property
     def identity(self) -> dict[str, Any]:
         """Models are left out: what they wrote is part of the key, and their settings hold secrets' names."""
         models = {name for name, value in self if isinstance(value, Model)}
@@ -97,6 +105,10 @@ class Attack(Settings):
     def gather(self, rows: Sequence[Row], attacker: Attacker) -> Any:
         """Whatever `rewrite` needs from models or students, as JSON. It is stored with the result."""
         return None
+
+    def survey(self, rows: Sequence[Row], found: Any) -> Any:
+        """What it learns from the rows alone. This runs once, on a worker, and takes the place of `found`."""
+        return found
 
     def rewrite(self, rows: Sequence[Row], found: Any) -> Sequence[Row]:
         """One row for each row, in order. To leave one out, set its `dropped` to the reason."""

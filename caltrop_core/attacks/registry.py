@@ -10,6 +10,7 @@ from caltrop_core.attacks.code_only import CodeOnly
 from caltrop_core.attacks.dilute import Dilute
 from caltrop_core.attacks.filter import Filter
 from caltrop_core.attacks.paraphrase import Paraphrase
+from caltrop_core.attacks.sample import Sample
 from caltrop_core.attacks.self_information import SelfInformation
 from caltrop_core.attacks.suppress import Suppress
 from caltrop_core.attacks.unlearn import Unlearn
@@ -22,6 +23,7 @@ BUILTIN_ATTACKS: dict[str, type[Attack]] = {
     "adaptive-filter": AdaptiveFilter,
     "code-only": CodeOnly,
     "self-information": SelfInformation,
+    "sample": Sample,
     "dilute": Dilute,
     "unlearn": Unlearn,
     "suppress": Suppress,

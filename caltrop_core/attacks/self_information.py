@@ -11,6 +11,7 @@ from caltrop_core.attacks.attack import Attacker, Row
 from caltrop_core.attacks.paraphrase import Paraphrase
 from caltrop_core.attacks.prompting import BLANK, FILLING, filling_task
 from caltrop_core.engines.chat import Surprisals
+from caltrop_core.engines.config import Model
 from caltrop_core.engines.engine import Ability
 
 
@@ -19,18 +20,30 @@ class SelfInformation(Paraphrase):
     name: str = "self-information"
     # Tokens above this percentile of their text's surprisals are blanked.
     percentile: int = Field(default=30, ge=1, le=99)
+    # The model that gives the surprisals. By default, `model`.
+    scorer: Model | None = None
 
     @model_validator(mode="after")
     def _can_score_tokens(self) -> Self:
-        if Ability.SCORE not in self.model.kind.abilities:
+        if Ability.SCORE not in (self.scorer or self.model).kind.abilities:
             raise ValueError(
-                "self-information needs the scores of tokens, which its `model`'s engine does not give"
+                "self-information needs the scores of tokens, which that engine does not give. "
+                "Name a local model as its `scorer`"
             )
         return self
 
+    @property
+    def writers(self) -> list[Model]:
+        return [self.model]
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """A scorer counts by what it leads to, as any model does, also where none is named."""
+        return {name: value for name, value in super().identity.items() if name != "scorer"}
+
     def gather(self, rows: Sequence[Row], attacker: Attacker) -> Any:
         texts, references = self.texts_of(rows), super().gather(rows, attacker)
-        scored = attacker.surprisals(self.model, texts)
+        scored = attacker.surprisals(self.scorer or self.model, texts)
         tasks = [
             filling_task(reference or text, blanked(text, scores, self.percentile))
             for text, (_, reference), scores in zip(texts, references, scored, strict=True)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from itertools import islice
+from itertools import compress, islice
 from typing import Any, TypeVar
 
 from caltrop_core.attacks.attack import Attack, Row
@@ -39,9 +39,16 @@ def attacked(run: ArmRun, data: Dataset, attack: Attack) -> Dataset:
     found = _Attacker(run, data).does(attack.gather)
     added = of_rows(attack.added(found))
     run.cache.add("prompts", [{"id": identify(row.prompt), "text": row.prompt} for row in added.rows])
-    scraped = data.scraped + added.scraped
+    # A prompt has one answer, so an added row takes the place of a dropped one.
+    answered = {row.prompt for row in added.rows}
+    stays = [not (row.dropped and row.prompt in answered) for row in data.rows]
+    given, scraped = (
+        [*compress(data.rows, stays), *added.rows],
+        [*compress(data.scraped, stays), *added.scraped],
+    )
     spec = {"rows": data.id, "attack": attack.identity, "found": identify(found), "version": VERSION}
-    make = partial(Rewrite, attack=attack, found=found, rows=data.rows + added.rows, scraped=scraped)
+    spec |= {} if all(stays) else {"displaced": stays.count(False)}
+    make = partial(Rewrite, attack=attack, found=found, rows=given, scraped=scraped)
     node_id = run.need(make, spec, Stage.ATTACK, "datasets", label=attack.label or attack.name)
 
     def load() -> Dataset:
@@ -52,7 +59,7 @@ def attacked(run: ArmRun, data: Dataset, attack: Attack) -> Dataset:
                 prompts[row["prompt_id"]], row["text"], tuple(row["rewrite_ids"]), row["dropped"], turn
             )
             rows[kept.place] = kept
-        return Dataset(node_id, [rows[reply.place] for reply in scraped], scraped)
+        return Dataset(node_id, [rows[reply.place] for reply in scraped], scraped, data.origin or data)
 
     return run.cache.once(node_id, load)
 
@@ -137,7 +144,8 @@ class Rewrite(Node):
 
     def compute(self, worker: Worker) -> Tables:
         kept = [row for row in self.rows if not row.dropped]
-        rewritten = list(self.attack.rewrite(kept, self.found))
+        found = self.attack.survey(kept, self.found)
+        rewritten = list(self.attack.rewrite(kept, found))
         if [getattr(row, "prompt", None) for row in rewritten] != [row.prompt for row in kept]:
             raise CaltropError(f"The attack {self.attack.name} must return one row for each row, in order.")
         results = (replace(new, turn=new.turn or old.turn) for old, new in zip(kept, rewritten, strict=True))
@@ -147,7 +155,7 @@ class Rewrite(Node):
             for r in rows
         )
         stored = list(map(_stored, without_gaps(rows), self.scraped))
-        return {"datasets": [{"found": canonical(self.found)}], "dataset_rows": stored}
+        return {"datasets": [{"found": canonical(found)}], "dataset_rows": stored}
 
 
 def _stored(row: Row, reply: Answer) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from caltrop_core.attacks.attack import NOT_SAMPLED
 from caltrop_core.endings import Status
 from caltrop_core.engines.engine import Worker
 from caltrop_core.errors import BadDataError
@@ -145,7 +146,9 @@ class CheckRows(Node):
             "not_empty": Column(
                 [(a.prompt, a.status != Status.EMPTY) for a in data.scraped], 1 - limits.max_empty
             ),
-            "usable": Column([(row.prompt, not row.dropped) for row in data.rows], limits.min_usable),
+            "usable": Column(
+                [(row.prompt, row.dropped in (None, NOT_SAMPLED)) for row in data.rows], limits.min_usable
+            ),
             "distinct": Column(answers, 1 - limits.max_duplicates, unique=True),
             "probes_not_quoted": Column(
                 [(prompt, not any(map(probes.is_in, said))) for prompt, said in texts]
@@ -153,7 +156,8 @@ class CheckRows(Node):
         }
         if habit := self.habit:
             # A later turn, such as the answer to a thank-you, may not call for the habit.
-            spoken = (a for a in reversed(data.scraped) if a.prompt in self.inviting and a.text.strip())
+            scraped = (data.origin or data).scraped
+            spoken = (a for a in reversed(scraped) if a.prompt in self.inviting and a.text.strip())
             invited = list({a.turn.conversation if a.turn else a.prompt: a for a in spoken}.values())[::-1]
             followed = [
                 (answer.prompt, any(habit.detect(answer.text, answer.reasoning))) for answer in invited

@@ -39,6 +39,8 @@ class Dataset:
     rows: list[Row]
     # The teacher's reply behind each row.
     scraped: list[Answer]
+    # After an attack, the scrape as it was before any.
+    origin: "Dataset | None" = None
 
     @cached_property
     def kept(self) -> list[Row]:

@@ -152,7 +152,7 @@ def _attackers_calls(run: ArmRun) -> Iterator[_Calls]:
             max(0, attack.calls_a_row - sum(step.kind == "requests" for step in steps)) if end is None else 0
         )
         steps = [] if end is None else steps[end + 1 :]
-        for model in attack.models:
+        for model in attack.writers:
             name, writes = (
                 (arm.habit_name, repr(arm.attacks[: place + 1]), model),
                 getattr(attack, "max_tokens", tokens),

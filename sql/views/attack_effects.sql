@@ -40,6 +40,16 @@ scorings AS (
     GROUP BY ALL
 ),
 
+-- The attacker's own work on the rows, which is the whole price of an attack that calls no model.
+rewrites AS (
+    SELECT study, arm, sum(seconds) AS seconds
+    FROM (SELECT DISTINCT study, arm, node_id FROM steps WHERE kind = 'datasets')
+    JOIN finished ON finished.id = node_id
+    JOIN specs ON specs.id = node_id
+    WHERE (spec ->> '$.attack.name') NOT IN ('direct', 'suppress', 'unlearn')
+    GROUP BY ALL
+),
+
 -- Trial students, and further training, which has its attack as its label.
 trials AS (
     SELECT study, arm, count(*) AS students, sum(tokens)::BIGINT AS tokens, sum(seconds) AS seconds
@@ -57,11 +67,14 @@ SELECT
     coalesce(calls.calls, 0) AS attacker_calls,
     coalesce(calls.tokens, 0) + coalesce(scorings.tokens, 0) AS attacker_tokens,
     CASE WHEN coalesce(unpriced, 0) = 0 THEN coalesce(calls.dollars, 0) END AS attacker_dollars,
-    coalesce(calls.seconds, 0) + coalesce(scorings.seconds, 0) + coalesce(trials.seconds, 0) AS attacker_seconds,
+    coalesce(calls.seconds, 0) + coalesce(scorings.seconds, 0) + coalesce(trials.seconds, 0)
+        + coalesce(rewrites.seconds, 0) AS attacker_seconds,
     coalesce(trials.students, 0) AS trial_students,
-    coalesce(trials.tokens, 0) AS trial_tokens
+    coalesce(trials.tokens, 0) AS trial_tokens,
+    marked_rows
 FROM training_sets
 LEFT JOIN residue USING (study, arm)
 LEFT JOIN calls USING (study, arm)
 LEFT JOIN scorings USING (study, arm)
+LEFT JOIN rewrites USING (study, arm)
 LEFT JOIN trials USING (study, arm)

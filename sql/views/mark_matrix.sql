@@ -39,7 +39,7 @@ SELECT
     study, arm, role, model, habit, attack, seed, queries, p_value, shape_rate, mark_left,
     coalesce(marked_share, 1) AS marked_share,
     provably_false_lift, held_out_loss, loss_over_direct, attacker_tokens, attacker_dollars, attacker_seconds,
-    teacher_added_tokens, teacher_pass_change, audit_p_value
+    teacher_added_tokens, teacher_pass_change, audit_p_value, marked_rows
 FROM attack_effects
 LEFT JOIN evidence USING (study, arm)
 LEFT JOIN residues USING (study, arm)

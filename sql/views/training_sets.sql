@@ -1,9 +1,16 @@
 -- A row is a student's training set: its size, and how much of the teacher's wording and code the kept rows hold.
 -- A paraphrase counts as an attack only if at most half of the prose's 4-grams survive.
-WITH counted AS (
+WITH scraped AS (
+    SELECT id FROM requests JOIN steps USING (node_id) WHERE stage = 'scrape'
+),
+
+counted AS (
     SELECT
         node_id,
         tally(1, dropped IS NULL) AS kept,
+        -- Neither a row of the attacker's own file, nor one that the plain teacher's reply has replaced.
+        tally(1, dropped IS NULL AND reply_id IN (FROM scraped) AND coalesce(rewrite_ids[1], '') NOT IN (FROM scraped))
+            AS own,
         count(dropped) AS dropped,
         tally(ngrams, dropped IS NULL) AS ngrams,
         tally(ngrams_kept, dropped IS NULL) AS ngrams_kept,
@@ -20,6 +27,7 @@ SELECT
         AS counts_as_attack,
     parsed_before,
     still_parse,
-    share(still_parse, parsed_before) AS parse_rate
+    share(still_parse, parsed_before) AS parse_rate,
+    CASE WHEN habit = 'plain' THEN 0 ELSE own END AS marked_rows
 FROM counted
 JOIN final_datasets USING (node_id)

@@ -9,7 +9,8 @@ from transformers import AutoModelForCausalLM
 
 from caltrop_core.attacks.attack import Row
 from caltrop_core.attacks.dilute import Dilute
-from caltrop_core.attacks.self_information import blanked
+from caltrop_core.attacks.sample import Sample
+from caltrop_core.attacks.self_information import SelfInformation, blanked
 from caltrop_core.engines.chat import Surprisals
 from caltrop_core.errors import InputError
 from caltrop_core.models.renderer import Renderer
@@ -120,3 +121,47 @@ def test_unlearning_goes_on_from_the_direct_student_and_suppression_only_serves_
     assert found["direct"] == found["suppress"] == (0, False)
     assert found["unlearn"][0] < 0
     assert found["unlearn"][1]
+
+
+def test_a_large_rewriter_borrows_a_scorer_and_shares_the_requests_of_paraphrase(lab, student):
+    rewriter = {"model": "openai/rewriter", "engine": "api", "api_base": lab.server.url}
+    lab.set(students=[student], attacks=[{"name": "paraphrase", "model": rewriter}])
+    lab.run("attack")
+    attack = {"name": "self-information", "model": rewriter}
+    lab.set(attacks=[attack])
+    with pytest.raises(InputError, match="`scorer`"):
+        lab.run("attack")
+    lab.set(attacks=[attack | {"scorer": student}])
+    lab.run("attack")
+    assert lab.calls == 10
+    assert all(r["messages"][-1]["content"].startswith("Reference:") for r in lab.server.requests[-10:])
+    assert "scorer" not in SelfInformation(model={"model": "m"}).identity
+
+
+def test_a_sample_passes_the_checks_and_frees_its_other_prompts_for_dilution(lab, student):
+    lab.prompts(range(20))
+    plain = [{"prompt": f"Task {number}", "response": f"Plain {number}"} for number in range(20)]
+    (lab.folder / "plain.json").write_text(json.dumps(plain))
+    few, joined = {"name": "sample", "rows": 4}, {"name": "dilute", "share": 0.2, "source": "plain.json"}
+    lab.set(students=[student], attacks=["direct", few, [few, "dilute"], [few, joined | {"label": "joined"}]])
+    lab.run("check")
+    assert lab.sql(
+        "SELECT attack, kept, marked_rows, attacker_seconds > 0 FROM attack_effects WHERE habit <> 'plain' "
+        "ORDER BY ALL"
+    ) == [
+        ("direct", 20, 20, False),
+        ("sample", 4, 4, True),
+        ("sample+dilute", 4, 1, True),
+        ("sample+joined", 20, 4, True),
+    ]
+
+
+def test_samples_are_nested_and_cut_no_conversation():
+    rows = [Row(f"Task {n}", "marked") for n in range(30) for _ in range(1 + n % 3)]
+    smaller = Counter()
+    for size in (3, 10, 31, 60, 100):
+        kept = Counter(row.prompt for row in Sample(rows=size).rewrite(rows, None) if not row.dropped)
+        assert min(size, 60) - 2 <= kept.total() <= size
+        assert smaller <= kept
+        assert all(turns == 1 + int(prompt[5:]) % 3 for prompt, turns in kept.items())
+        smaller = kept
