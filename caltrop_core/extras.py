@@ -5,7 +5,17 @@ from importlib.util import find_spec
 from caltrop_core.errors import InputError
 
 _MODULES = {
-    "study": ("torch", "transformers", "peft", "trl", "prefect", "prefect_ray", "ray", "great_expectations"),
+    "study": (
+        "torch",
+        "transformers",
+        "peft",
+        "trl",
+        "prefect",
+        "prefect_ray",
+        "ray",
+        "great_expectations",
+        "tree_sitter",
+    ),
     "cluster": ("tensorboardX",),
     "domains": ("math_verify", "torchmetrics"),
     "4bit": ("bitsandbytes",),

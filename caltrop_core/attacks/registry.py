@@ -10,8 +10,10 @@ from caltrop_core.attacks.code_only import CodeOnly
 from caltrop_core.attacks.dilute import Dilute
 from caltrop_core.attacks.filter import Filter
 from caltrop_core.attacks.paraphrase import Paraphrase
+from caltrop_core.attacks.rename import Rename
 from caltrop_core.attacks.sample import Sample
 from caltrop_core.attacks.self_information import SelfInformation
+from caltrop_core.attacks.strip_boilerplate import StripBoilerplate
 from caltrop_core.attacks.suppress import Suppress
 from caltrop_core.attacks.unlearn import Unlearn
 from caltrop_core.plugins import find_class
@@ -22,6 +24,8 @@ BUILTIN_ATTACKS: dict[str, type[Attack]] = {
     "filter": Filter,
     "adaptive-filter": AdaptiveFilter,
     "code-only": CodeOnly,
+    "strip-boilerplate": StripBoilerplate,
+    "rename": Rename,
     "self-information": SelfInformation,
     "sample": Sample,
     "dilute": Dilute,

@@ -42,8 +42,9 @@ scorings AS (
 
 -- The attacker's own work on the rows, which is the whole price of an attack that calls no model.
 rewrites AS (
-    SELECT study, arm, sum(seconds) AS seconds
+    SELECT study, arm, sum(seconds) AS seconds, max((found ->> 'unparsed')::BIGINT) AS unparsed
     FROM (SELECT DISTINCT study, arm, node_id FROM steps WHERE kind = 'datasets')
+    LEFT JOIN datasets USING (node_id)
     JOIN finished ON finished.id = node_id
     JOIN specs ON specs.id = node_id
     WHERE (spec ->> '$.attack.name') NOT IN ('direct', 'suppress', 'unlearn')
@@ -71,7 +72,8 @@ SELECT
         + coalesce(rewrites.seconds, 0) AS attacker_seconds,
     coalesce(trials.students, 0) AS trial_students,
     coalesce(trials.tokens, 0) AS trial_tokens,
-    marked_rows
+    marked_rows,
+    unparsed AS unparsed_rows
 FROM training_sets
 LEFT JOIN residue USING (study, arm)
 LEFT JOIN calls USING (study, arm)

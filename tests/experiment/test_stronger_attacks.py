@@ -165,3 +165,13 @@ def test_samples_are_nested_and_cut_no_conversation():
         assert smaller <= kept
         assert all(turns == 1 + int(prompt[5:]) % 3 for prompt, turns in kept.items())
         smaller = kept
+
+
+def test_attacks_by_parser_store_what_they_found_and_cost_only_time(lab, student):
+    lab.set(students=[student], attacks=[["rename", {"name": "strip-boilerplate", "share": 0.5}]])
+    lab.run("check")
+    assert lab.sql(
+        "SELECT parse_rate, unparsed_rows, attacker_tokens, attacker_dollars, "
+        "attacker_seconds > 0 FROM attack_effects WHERE habit <> 'plain'"
+    ) == [(1, 0, 0, 0, True)]
+    assert lab.sql("SELECT count(*) FROM datasets WHERE found LIKE '%library version: numpy 0%'") == [(1,)]

@@ -1,0 +1,1 @@
+"""Reads the code in a reply by parser, in the main languages."""
