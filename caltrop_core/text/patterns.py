@@ -41,6 +41,11 @@ def search(pattern: str, text: str, *, start: int = 0) -> regex.Match[str] | Non
         return compile_pattern(pattern).search(text, start, timeout=TIME_LIMIT_SECONDS)
 
 
+def find_all(pattern: str, text: str) -> list[regex.Match[str]]:
+    with _time_limit(pattern):
+        return list(compile_pattern(pattern).finditer(text, timeout=TIME_LIMIT_SECONDS))
+
+
 def remove(pattern: str, text: str) -> str:
     with _time_limit(pattern):
         return compile_pattern(pattern).sub("", text, timeout=TIME_LIMIT_SECONDS)
