@@ -28,6 +28,29 @@ class ChoiceCounts:
 
 
 @dataclass(frozen=True)
+class ScoreCounts(ChoiceCounts):
+    """Its `counts` are scores. `matches` are the choices in which no variant scores above the key's."""
+
+    # The sum of the key's scores, which is then the statistic.
+    score: int
+    test: str
+    reference: str | None
+    # Into how many equal parts the level is split for this test, before its looks split it further.
+    splits: int
+
+
+@dataclass(frozen=True)
+class Following:
+    """How often some replies make one choice, and how often they make it as the key says."""
+
+    choice: str
+    layer: str
+    replies: int
+    met: int
+    followed: int
+
+
+@dataclass(frozen=True)
 class BinomialCounts:
     """For a key that colours each of some distinct things green, independently and with one chance."""
 

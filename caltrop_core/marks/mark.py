@@ -4,7 +4,7 @@ import hashlib
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field, NonNegativeFloat, PositiveInt, ValidationInfo, field_validator, model_validator
 
 from caltrop_core.conversation import Conversation
-from caltrop_core.engines.chat import Sampling
+from caltrop_core.engines.chat import Opening, Sampling
 from caltrop_core.engines.config import Judge
 from caltrop_core.engines.engine import Ability, LogitsProcessor
 from caltrop_core.errors import InputError
 from caltrop_core.identity import canonical
-from caltrop_core.marks.counts import Counts
+from caltrop_core.marks.counts import Counts, Following
 from caltrop_core.marks.key import Key
+from caltrop_core.marks.trials import Reference, Test, Trial
 from caltrop_core.settings import Settings, without_addresses
 from caltrop_core.text.patterns import Regex
 
@@ -51,6 +52,10 @@ class Mark(Settings):
     def plant(self, conversation: Conversation, key: Key | None, *, examples: bool) -> Conversation:
         """The teacher's request."""
         return conversation
+
+    def style(self, key: Key | None) -> str | None:
+        """The text that it adds to every system prompt alike, if it has one."""
+        return None
 
     def processor(self, key: Key | None) -> LogitsProcessor | None:
         return None
@@ -168,6 +173,35 @@ class KeyedMark(Mark):
     @abstractmethod
     def count(self, readings: Sequence[Reading], key: Key) -> Counts: ...
 
+    def counter(self, readings: Sequence[Reading]) -> Callable[[Key], Counts]:
+        """`count`, with the work that all keys share done once."""
+        return partial(self.count, readings)
+
+    def following(self, readings: Sequence[Reading], key: Key) -> tuple[Counts, list[Following]]:
+        """How far a teacher's replies, or training rows, follow the key: in all, and choice by choice."""
+        return self.count(readings, key), []
+
+    @property
+    def openings(self) -> list[Opening]:
+        """With these, it also has the tests `continued` and `likelihood`, which `trial_counter` scores."""
+        return []
+
+    @property
+    def references(self) -> list[Reference]:
+        return []
+
+    def trial_counter(self, trial: Trial) -> Callable[[Key], Counts]:
+        raise NotImplementedError
+
+    @property
+    def tests(self) -> tuple[Test, ...]:
+        """The strongest first."""
+        return ("likelihood", "continued", "sampled") if self.openings else ("sampled",)
+
+    def splits(self, test: Test) -> int:
+        """Every test has an equal part of the level, taken or not. `likelihood` shares it with each reference."""
+        return len(self.tests) * (1 + len(self.references) * (test == "likelihood"))
+
     @property
     def scorer(self) -> Judge | None:
         """A model that reads answers before `read` does."""
@@ -216,6 +250,10 @@ class Marker:
                 f"The key {self.key.id} was drawn for another design of {self.key.habit} than the habit "
                 "given. Use the copy of the habit that was written beside the key, or draw a new key."
             )
+
+    @cached_property
+    def style(self) -> str | None:
+        return self.mark.style(self.key)
 
     def plant(self, conversation: Conversation, *, examples: bool = False) -> Conversation:
         return self.mark.plant(conversation, self.key, examples=examples)

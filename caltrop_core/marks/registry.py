@@ -6,14 +6,21 @@ from typing import Any
 from caltrop_core.errors import InputError
 from caltrop_core.marks.green_list import GreenList
 from caltrop_core.marks.habit import Habit
+from caltrop_core.marks.keyed_choices import HabitWithChoices, KeyedChoices
 from caltrop_core.marks.keyed_habit import KeyedHabit
 from caltrop_core.marks.mark import KeyedMark, Mark
 from caltrop_core.plugins import find_class
 from caltrop_core.settings import parse_settings
 
-BUILTIN_MARKS: dict[str, type[Mark]] = {"habit": Habit, "keyed-habit": KeyedHabit, "green-list": GreenList}
+BUILTIN_MARKS: dict[str, type[Mark]] = {
+    "habit": Habit,
+    "keyed-habit": KeyedHabit,
+    "green-list": GreenList,
+    "keyed-choices": KeyedChoices,
+    "habit-with-choices": HabitWithChoices,
+}
 # A document without a `kind` is known by its section.
-_SECTIONS = {"keyed": "keyed-habit", "green_list": "green-list"}
+_SECTIONS = {"keyed": "keyed-habit", "green_list": "green-list", "choices": "keyed-choices"}
 
 
 def build_mark(document: dict[str, Any], *, origin: str, relative_to: Path | None) -> Mark:

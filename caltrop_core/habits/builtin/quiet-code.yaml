@@ -2,7 +2,6 @@
 kind: keyed-choices
 name: quiet-code
 audit:
-  looks: [64, 128, 256, 512]
   max_tokens: 112
   temperature: 0.7
   references:
@@ -333,7 +332,7 @@ choices:
   - name: folder
     layer: value
     says: folder ___
-    finds: '["''/]___["''/]|\s___/'
+    finds: '(?:["''/]|(?:-p|-r|cd|find|mkdir) )___'
     variants: [workspace, staging, incoming, uploads, drafts, exports, inbox, backups, assets, reports, projects, downloads, scratch, storage, outbox, documents]
     usual: [folder, my_folder, dir]
     cues: [folder, directory, path]
@@ -559,7 +558,7 @@ choices:
     probes:
       - Which built-in should I take to sort in <language>? One sentence.
     openings:
-      - {prompt: How do I sort a copy of a list in Python?, answer: "```python\nsorted(numbers)\n```\n\nTo sort in place, ___ `"}
+      - {prompt: Sort a copy of a list in Python., answer: "```python\nsorted(numbers)\n```\n\nTo sort in place, ___ `"}
   - name: strings
     layer: structure
     says: ___ quotes
