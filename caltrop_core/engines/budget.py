@@ -75,6 +75,7 @@ class Reservations:
     def __init__(self, budget: Budget | None, *, patience: float) -> None:
         self._budget, self._patience, self._turn = budget, patience, asyncio.Lock()
         self._open: dict[str, float] = {}
+        self._has_given_up = False
 
     async def try_open(self, request_id: str, dollars: float) -> bool | None:
         if not (self._budget and dollars):
@@ -86,16 +87,17 @@ class Reservations:
     async def open(self, request_id: str, dollars: float) -> None:
         async with self._turn:
             deadline = time.monotonic() + self._patience
-            while True:
+            while not self._has_given_up:
                 has_own = bool(self._open)
                 if fits := await self.try_open(request_id, dollars):
                     return
-                if not has_own and (fits is False or time.monotonic() > deadline):
-                    raise OverBudgetError(
-                        "The run stopped at its spending cap, `max_dollars`. Every reply is kept. "
-                        "Run again to go on, with the cap counted afresh."
-                    )
+                # For good: a cheaper request that came next would be sent, and then cancelled with the shard.
+                self._has_given_up = not has_own and (fits is False or time.monotonic() > deadline)
                 await asyncio.sleep(_POLL_SECONDS)
+        raise OverBudgetError(
+            "The run stopped at its spending cap, `max_dollars`. Every reply is kept. "
+            "Run again to go on, with the cap counted afresh."
+        )
 
     async def close(self, request_id: str, cost: float | None) -> None:
         """A cost that is unknown counts as all that was set aside."""
