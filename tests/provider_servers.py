@@ -402,12 +402,123 @@ class Gemini(Provider):
         }
 
 
+def tokens_in(text):
+    """A space joins the word after it, as does a dot."""
+    return re.findall(r"[ .]?\w+|\s+(?= \w)|\s+|\S", text)
+
+
+def logprob_of(token):
+    return -len(token) / 4
+
+
+class Continuing(OpenAi):
+    """Serves chat and Completions. `respond` gets the answer so far, and says how it goes on.
+
+    `takes` lists what it honours. It refuses what is in `refuses`, and ignores the rest.
+    """
+
+    takes = ()
+
+    def __init__(self, respond, *, takes=None, **settings):
+        super().__init__(respond, **settings)
+        self.takes = self.takes if takes is None else takes
+
+    def handle(self, method, path, query, data):
+        body = json.loads(data)
+        if path.endswith("/chat/completions") != ("messages" in body) or (
+            "prompt" in body and "text" not in self.takes
+        ):
+            self.bodies.append(body)
+            raise self.error(404, "Not Found")
+        return self.chat(body)
+
+    def is_continued(self, body):
+        last = body["messages"][-1]
+        asked = {"prefill": True, "prefix": last.get("prefix"), "final": body.get("continue_final_message")}
+        return last["role"] == "assistant" and any(asked.get(way) for way in self.takes)
+
+    def answer(self, body):
+        self.check(body)
+        self.paid.append(body)
+        limit = body.get("max_tokens") or body["max_completion_tokens"]
+        if "prompt" in body:
+            prompt, begun, recited = body["prompt"], body["prompt"].rpartition("Assistant:\n")[2], ""
+        else:
+            prompt = "".join(f"<{m['role']}>{m['content']}" for m in body["messages"])
+            begun = body["messages"][-1]["content"] if self.is_continued(body) else ""
+            prompt += "" if begun else "<assistant>"
+            recited = body["messages"][-1]["content"].partition("straight on from it.\n")[2]
+        read = tokens_in(prompt)
+        written = tokens_in(recited + self.respond(begun + recited))[:limit]
+        usage = {"prompt_tokens": len(read), "completion_tokens": len(written)}
+        reply = {"id": "cmpl-1", "created": 1, "model": body["model"]}
+        reply["usage"] = usage | {"total_tokens": len(read) + len(written)}
+        more, choice = (self.completed if "prompt" in body else self.chatted)(body, begun, read, written)
+        return reply | more | {"choices": [{"index": 0, "finish_reason": "length"} | choice]}
+
+    def chatted(self, body, begun, read, written):
+        more, choice = {"object": "chat.completion"}, {}
+        if body.get("logprobs") and "top" in self.takes:
+            scored = lambda token, logprob: {"token": token, "logprob": logprob, "bytes": None}  # noqa: E731
+            rivals = [scored(" acc", -1.5), scored(";", -3.0)]
+            steps = [scored(t, -0.5) | {"top_logprobs": [scored(t, -0.5), *rivals]} for t in written]
+            choice["logprobs"] = {"content": steps}
+        if body.get("prompt_logprobs") is not None and "prompt_logprobs" in self.takes:
+            places = [{"7": {"logprob": logprob_of(t), "rank": 3, "decoded_token": t}} for t in read]
+            more["prompt_logprobs"] = [None, *places[1:]]
+        content = begun * ("repeats" in self.takes) + "".join(written)
+        return more, choice | {"message": {"role": "assistant", "content": content}}
+
+    def scored(self, tokens):
+        return {"tokens": tokens, "token_logprobs": [None, *map(logprob_of, tokens[1:])]}
+
+    def completed(self, body, begun, read, written):
+        shown = read * bool(body.get("echo") and "echo" in self.takes) + written
+        logprobs = self.scored(shown) if body.get("logprobs") else None
+        return {"object": "text_completion"}, {"text": "".join(shown), "logprobs": logprobs}
+
+
+class Vllm(Continuing):
+    variable = "HOSTED_VLLM_API_BASE"
+    takes = ("final", "top", "prompt_logprobs", "text", "echo")
+
+
+class Mistral(Continuing):
+    variable, takes = "MISTRAL_AZURE_API_BASE", ("prefix", "repeats")
+
+
+class Fireworks(Continuing):
+    variable, takes = "FIREWORKS_API_BASE", ("text", "echo")
+
+
+class Together(Continuing):
+    """The prompt's log-probabilities come apart from the choices."""
+
+    variable, takes = "TOGETHER_AI_API_BASE", ("text",)
+
+    def completed(self, body, begun, read, written):
+        more, choice = super().completed(body, begun, read, written)
+        echoed = [{"text": body["prompt"], "logprobs": self.scored(read)}] if body.get("echo") else []
+        return more | {"object": "text.completion", "prompt": echoed}, choice
+
+
 PROVIDERS = {
     "openai": OpenAi,
     "anthropic": Anthropic,
     "gemini": Gemini,
     "deepseek": DeepSeek,
     "openrouter": OpenRouter,
+}
+# The same, as far as openings go, and further providers.
+CONTINUING = {
+    "hosted_vllm": Vllm,
+    "mistral": Mistral,
+    "fireworks_ai": Fireworks,
+    "together_ai": Together,
+    "anthropic": Anthropic,
+    "openai": type("OpenAi", (Continuing,), {"takes": ("top",)}),
+    "deepseek": type("DeepSeek", (Continuing,), {"variable": DeepSeek.variable, "takes": ("prefix",)}),
+    "openrouter": type("OpenRouter", (Continuing,), {"variable": OpenRouter.variable, "takes": ("prefill",)}),
 }
 
 
@@ -429,12 +540,13 @@ class _Handler(Handler):
 
 
 @contextmanager
-def provider_server(name, monkeypatch, respond, **behaviour):
+def provider_server(name, monkeypatch, respond, *, among=PROVIDERS, **behaviour):
     """Points the provider's usual variables at it."""
-    provider = PROVIDERS[name](respond, **behaviour)
+    provider = among[name](respond, **behaviour)
     kind = type("Server", (ThreadingHTTPServer,), {"request_queue_size": 256, "provider": provider})
     with kind(("127.0.0.1", 0), _Handler) as server:
-        monkeypatch.setenv(provider.variable, f"http://127.0.0.1:{server.server_port}{provider.path}")
+        provider.url = f"http://127.0.0.1:{server.server_port}{provider.path}"
+        monkeypatch.setenv(provider.variable, provider.url)
         monkeypatch.setenv(f"{name.upper()}_API_KEY", KEY)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:

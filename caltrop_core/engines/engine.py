@@ -60,6 +60,10 @@ class Engine(ABC):
     precisions: ClassVar[tuple[Precision, ...]] = ()
     # Whether its weights stay in memory for the next task.
     stays_loaded: ClassVar[bool] = True
+    # Whether it names a model as LiteLLM does, and so speaks each provider's own protocol.
+    names_provider: ClassVar[bool] = False
+    # If not, `weigh` gets each ending as a request, already behind its opening, and scores all its tokens.
+    weighs_together: ClassVar[bool] = True
 
     model: Model
     checkpoint: Checkpoint | None = None
@@ -84,6 +88,10 @@ class Engine(ABC):
     def weigh(self, requests: Sequence[Request], keep: Callable[[Reply], None], worker: Worker) -> None:
         """As `generate`, with each ending in the reply's `logprobs`. For an engine with `Ability.WEIGH`."""
         raise InputError(f"The engine {self.model.engine} cannot {Ability.WEIGH}.")
+
+    def routes(self, ability: Ability, *, on_trial: bool = False) -> Sequence[Self] | None:
+        """If the ability depends on the endpoint: this engine in each way worth a trial, the best first."""
+        return None
 
     def saved(self, request_ids: Collection[str], worker: Worker) -> None:  # noqa: B027
         """Called after `generate`, however that ended, with the requests whose replies are safely stored."""

@@ -100,17 +100,25 @@ class Requests:
         self, job: Job, stage: Stage, *, probe: str | None = None, opening_only: bool = False, among: int = 0
     ) -> Answers:
         """Failures are weighed against `among` requests, if this batch is part of a larger whole."""
+        answers = self.settled(job, stage, probe=probe, opening_only=opening_only)
+        if len(self.rows.keys() - self._replies.keys()) > job.max_failed * max(among, len(self.rows)):
+            raise self.failure()
+        return answers
+
+    def settled(self, job: Job, stage: Stage, *, probe: str | None, opening_only: bool) -> Answers:
+        """However many have failed."""
         step = job.note(Step(stage, "requests", self.id, probe, opening_only=opening_only))
         if shards := self._shards_left(stage, ", ".join(filter(None, [job.name, probe]))):
             raise job.wait_for(shards, step)
-        failed = self.rows.keys() - self._replies.keys()
-        if len(failed) > job.max_failed * max(among, len(self.rows)):
-            causes = [row["error"] for row in self.cache.lookup("failures", "error", failed)]
-            raise CaltropError(
-                f"{len(failed)} of {len(self.rows)} requests to {self.engine.model.model} failed. "
-                f"Run again to retry them. One cause: {''.join(causes[:1]) or 'it has no such reply'}"
-            )
         return self._answers
+
+    def failure(self) -> CaltropError:
+        failed = self.rows.keys() - self._replies.keys()
+        causes = [row["error"] for row in self.cache.lookup("failures", "error", failed)]
+        return CaltropError(
+            f"{len(failed)} of {len(self.rows)} requests to {self.engine.model.model} failed. "
+            f"Run again to retry them. One cause: {''.join(causes[:1]) or 'it has no such reply'}"
+        )
 
     def unanswered(self) -> list[Request]:
         for source in (self._stored, self._under_another_limit, self._at_hand):

@@ -6,8 +6,11 @@ from runs import finish, start
 from tiny_models import CHAT, tiny_model
 
 from caltrop_core.conversation import Conversation
-from caltrop_core.engines.chat import Request, Sampling
+from caltrop_core.engines.chat import Opening, Request, Sampling
+from caltrop_core.engines.config import Model
+from caltrop_core.engines.local.model import LocalModel
 from caltrop_core.engines.vllm.model import VllmModel
+from caltrop_core.models.pinning import pin
 from caltrop_core.models.renderer import Renderer
 from caltrop_core.training.config import Training
 from caltrop_core.training.examples import example
@@ -69,6 +72,31 @@ def test_vllm_scrapes_a_teacher_and_probes_two_adapters_as_the_local_engine_does
     alike = [one == other for one, other in zip(served, lab.sql(ANSWERS), strict=True)]
     # vLLM's adapters are in bfloat16 on a CPU, which can tip a near-tie.
     assert sum(alike) >= len(alike) - 2
+
+
+def test_vllm_weighs_and_continues_openings_as_the_local_engine_does(monkeypatch):
+    monkeypatch.setenv("VLLM_CPU_KVCACHE_SPACE", "1")
+    monkeypatch.setenv("VLLM_CPU_NUM_OF_RESERVED_CPU", "0")
+    checkpoint = pin(Model(model=SMALL), None)
+    openings = [
+        Opening("Add up a list.", "```python\ndef add(xs):\n    ", ("total", "running_sum", "acc")),
+        Opening("Name a city.", "A large city is ", ("Paris", "Ouagadougou")),
+    ]
+    requests = [Request(each.prompt, each.begun(), endings=each.endings) for each in openings]
+
+    def results(model):
+        weighed, continued = [], []
+        model.weigh(requests, weighed.append)
+        model.generate(requests, Sampling(8), continued.append, reasoning_tokens=0)
+        logprobs = {ending: logprob for reply in weighed for ending, logprob in reply.logprobs}
+        return logprobs, {reply.id: reply.text for reply in continued}
+
+    served = VllmModel(checkpoint, "float32")
+    try:
+        logprobs, texts = results(served)
+    finally:
+        served.process.close()
+    assert (pytest.approx(logprobs, abs=0.02), texts) == results(LocalModel(checkpoint, "float32"))
 
 
 def test_vllm_serves_a_student_that_reasons(tmp_path, monkeypatch):

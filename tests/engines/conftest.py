@@ -1,3 +1,4 @@
+import socket
 from contextlib import ExitStack
 
 import pytest
@@ -15,7 +16,14 @@ def short_waits(monkeypatch):
 
 @pytest.fixture
 def serve(monkeypatch):
-    """Starts a provider's server."""
+    """Starts a provider's server. Should LiteLLM pass over its variable, no other host is looked up."""
+    resolve = socket.getaddrinfo
+
+    def on_loopback(host, *arguments, **options):
+        assert host in ("127.0.0.1", "localhost")
+        return resolve(host, *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", on_loopback)
     with ExitStack() as stack:
         yield lambda name, respond=obedient, **how: stack.enter_context(
             provider_server(name, monkeypatch, respond, **how)

@@ -1,4 +1,6 @@
 import os
+import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -8,11 +10,15 @@ from tiny_models import CHAT, tiny_model
 from transformers import AutoModelForCausalLM
 
 from caltrop_core.conversation import Conversation
-from caltrop_core.engines.chat import Opening
+from caltrop_core.engines.chat import Opening, Request
 from caltrop_core.engines.config import Model
 from caltrop_core.engines.engine import Ability
-from caltrop_core.engines.local import weighing
+from caltrop_core.engines.local import agreement, weighing
 from caltrop_core.engines.local.engine import LocalEngine
+from caltrop_core.engines.local.likelihood import log_probabilities
+from caltrop_core.engines.local.model import LocalModel
+from caltrop_core.engines.replies import Weighing
+from caltrop_core.engines.vllm.engine import VllmEngine
 from caltrop_core.errors import CaltropError
 from caltrop_core.models.renderer import Renderer
 from caltrop_core.scheduler.openings import continuations_of, dollars_spent_on, likelihoods_of
@@ -98,6 +104,30 @@ def test_a_student_is_weighed_with_its_adapter_and_only_once(tmp_path, monkeypat
         Store(tmp_path / "store"), lambda job: dollars_spent_on(job, student, OPENINGS, Ability.WEIGH)
     )
     assert list(spent.values()) == [0] * len(OPENINGS)
+
+
+def test_vllm_is_asked_for_the_same_tokens(tmp_path, monkeypatch):
+    monkeypatch.setenv("CALTROP_VLLM_PYTHON", sys.executable)
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).with_name("stand_in")))
+    local = engine_of(tmp_path)
+    served = VllmEngine(Model(model=local.model.model, engine="vllm"), local.checkpoint)
+
+    def both(engine):
+        calls, store = (likelihoods_of, continuations_of), Store(tmp_path / "store")
+        return worked_out(store, lambda job: [call(job, engine, OPENINGS, Stage.PROBE) for call in calls])
+
+    likelihoods, continuations = both(local)
+    assert both(served) == [[pytest.approx(row, abs=2e-3) for row in likelihoods], continuations]
+
+
+def test_int8_weighs_a_packed_row_as_it_does_each_ending(tmp_path, monkeypatch):
+    monkeypatch.setitem(agreement.LIMITS, "int8", (1, 0))
+    model = LocalModel(engine_of(tmp_path).checkpoint, "int8")
+    requests = [Request(each.text, each.begun(), endings=each.endings) for each in OPENINGS]
+    for found in weighing.weigh(model.model, [Weighing(request, model.renderer) for request in requests]):
+        for branch, logprob in zip(found.branches, found.logprobs, strict=True):
+            alone = log_probabilities(model.model, found.stem, [*branch, 0])[range(len(branch)), branch].sum()
+            assert logprob == pytest.approx(float(alone), abs=0.1)
 
 
 def test_a_template_that_opens_reasoning_is_taken_straight_to_the_answer(tmp_path):

@@ -47,6 +47,8 @@ class Said(BaseModel):
 
 class Choice(BaseModel):
     message: Said = Said()
+    # On the Completions API.
+    text: object = None
     finish_reason: str | None = None
     # The provider's own word, where LiteLLM or a router has put OpenAI's in its place.
     native_finish_reason: str | None = _at(
@@ -82,6 +84,7 @@ class Completion:
     def __init__(self, body: object) -> None:
         parsed = _Body.model_validate(body)
         choice, said, self.usage = parsed.choices[0], parsed.choices[0].message, parsed.usage or Usage()
+        self.body, self.plain_text = body, choice.text if isinstance(choice.text, str) else ""
         self.calls, self.text = said.tool_calls or [], _joined(said.content) or said.refusal or ""
         inline, answer = split_reasoning(self.text)
         self.text = answer if inline else self.text
@@ -123,6 +126,7 @@ def outcome_of(body: Any, status: int = 200) -> Outcome:
 
 def translated(litellms: dict[str, Any], original: dict[str, Any]) -> Outcome:
     """LiteLLM's translation of a response, with what that loses."""
+    litellms["prompt_logprobs"] = original.get("prompt_logprobs")
     for choice in litellms.get("choices", [])[:1]:
         match original:
             case {"choices": [{"message": dict(message)} as own, *_]}:

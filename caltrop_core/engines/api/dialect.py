@@ -45,6 +45,9 @@ def settings_in(body: dict[str, Any]) -> Settings:
 
 
 class Dialect:
+    # If not, it is for the Completions API.
+    is_chat = True
+
     def __init__(self, engine: Engine, sampling: Sampling, credentials: Iterable[str] = ()) -> None:
         self.model, self._price, self._sampling = engine.model, engine.price, sampling
         self._provider, self._name = known.named(self.model)
@@ -60,10 +63,13 @@ class Dialect:
 
     def settings(self, request: Request) -> Settings:
         """For its next attempt."""
-        limit = self._limits.get(request.id, self._roomy) if self._reasons else self._sampling.max_tokens
+        limit = self._limit(request)
         wanted = known.without_defaults(self._planned) | {"max_tokens": limit, "seed": request.seed % SEEDS}
         wanted |= {"max_completion_tokens": limit} if "max_tokens" in self._refused else {}
         return {name: value for name, value in wanted.items() if name not in self._refused}
+
+    def _limit(self, request: Request) -> int:
+        return self._limits.get(request.id, self._roomy) if self._reasons else self._sampling.max_tokens
 
     def chat(self, request: Request) -> dict[str, Any]:
         """The messages and tools, as a copy, because LiteLLM edits them in place."""

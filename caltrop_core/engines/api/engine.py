@@ -1,18 +1,22 @@
 """The `api` engine, and what it shares with the `file` engine."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
+from caltrop_core.conversation import Conversation
 from caltrop_core.engines.api import settings as known
 from caltrop_core.engines.api.address import address_of
 from caltrop_core.engines.api.background import run_in_background
 from caltrop_core.engines.api.batch_notes import BatchNotes
 from caltrop_core.engines.api.dialect import Dialect
+from caltrop_core.engines.api.openings import OpeningDialect
 from caltrop_core.engines.api.preflight import check_api_model, credentials_of, price_of
+from caltrop_core.engines.api.routes import Route, routes_of
+from caltrop_core.engines.budget import bytes_of, most_at
 from caltrop_core.engines.chat import Reply, Request, Sampling
 from caltrop_core.engines.config import Model, Price
-from caltrop_core.engines.engine import Engine, Worker
+from caltrop_core.engines.engine import Ability, Engine, Worker
 from caltrop_core.errors import InputError
 from caltrop_core.identity import identify
 
@@ -37,6 +41,12 @@ class RemoteEngine(Engine):
 
 @dataclass(frozen=True)
 class ApiEngine(RemoteEngine):
+    abilities = frozenset({Ability.CHAT, Ability.CONTINUE, Ability.WEIGH})
+    names_provider = True
+    weighs_together = False
+
+    # Set where it is asked about openings.
+    route: Route | None = None
     # The hash of its address, which may hold a token. It is fixed where the work is planned.
     server: str | None = field(init=False)
 
@@ -57,11 +67,32 @@ class ApiEngine(RemoteEngine):
                 "run began. Set the provider's variables alike on both, or give `api_base`."
             )
         self.check()
-        dialect = Dialect(self, sampling, credentials_of(self.model))
+        asking = self, sampling, credentials_of(self.model)
+        dialect = OpeningDialect(*asking, self.route) if self.route else Dialect(*asking)
         if self.model.batch:
             run_in_background(Batches(dialect, worker, self._notes(worker)).run(requests, keep))
         else:
             run_in_background(DirectCalls(dialect, worker).run(requests, keep))
+
+    def weigh(self, requests: Sequence[Request], keep: Callable[[Reply], None], worker: Worker) -> None:
+        assert self.route
+        # Not every server will score a prompt without writing a token.
+        self.generate(requests, Sampling(max_tokens=1), keep, worker)
+
+    def routes(self, ability: Ability, *, on_trial: bool = False) -> Sequence[Self]:
+        """They call directly: each trial would otherwise wait for a batch of its own."""
+        model = self.model.model_copy(update={"batch": False})
+        return [
+            replace(self, model=model, route=each) for each in routes_of(model, ability, on_trial=on_trial)
+        ]
+
+    def most_dollars(self, conversations: Sequence[Conversation], sampling: Sampling) -> float | None:
+        if not ((route := self.route) and (price := self.price)):
+            return super().most_dollars(conversations, sampling)
+        return sum(
+            most_at(price, bytes_of([route.asked(begun)]), route.limit(begun, sampling.max_tokens))
+            for begun in conversations
+        )
 
     def saved(self, request_ids: Collection[str], worker: Worker) -> None:
         if self.model.batch:
@@ -73,7 +104,10 @@ class ApiEngine(RemoteEngine):
     @property
     def identity(self) -> dict[str, Any]:
         # Two servers may give one name to different models.
-        return super().identity | {"api_base": self.server}
+        own: dict[str, Any] = {"api_base": self.server}
+        if route := self.route:
+            own |= {"route": route.form.value, "top_logprobs": route.top, "on_trial": route.on_trial}
+        return super().identity | own
 
     @property
     def price(self) -> Price | None:

@@ -64,6 +64,15 @@ class Fault(Exception):
         name = rf"\b{setting.replace('_', '_?')}\b(?![\\'\"]*\s*[:=]\s*\d)"
         return self._says(rf"{name}.{{0,60}}{_REFUSAL}|{_REFUSAL}.{{0,40}}{name}", 400, 422)
 
+    def rejects_form(self, *, is_chat: bool) -> bool:
+        """Whether the server will not take such a request, as against this caller, model or moment."""
+        if self._says(f"{_BAD_KEY}|{_NO_CREDIT}", 400, 403, 422):
+            return False
+        if is_chat:
+            return self.status in (400, 422, 501) and not self._says(_BAD_MODEL, 400, 422)
+        # Chat is tried first, so the address and the model's name are right.
+        return self.status in (400, 403, 404, 405, 410, 422, 501)
+
     def remedy(self) -> tuple[type[CaltropError], str] | None:
         """For a fault that every request would meet: the error to stop with, and its advice."""
         if self.status in (401, 403) or self._says(_BAD_KEY, 400, 422, 429):

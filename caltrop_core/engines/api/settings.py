@@ -20,12 +20,14 @@ _RESERVED = re.compile(
 
 def named(model: Model) -> tuple[str, str]:
     """The provider whose form a request takes, and its name for the model."""
-    return provider_of(model) if model.engine == "api" else ("openai", model.model.removeprefix("openai/"))
+    return (
+        provider_of(model) if model.kind.names_provider else ("openai", model.model.removeprefix("openai/"))
+    )
 
 
 def is_posted(model: Model) -> bool:
     """Whether its server gets a plain POST, and not LiteLLM's call."""
-    return model.engine != "api" or bool(model.api_base and named(model)[0] in OPENAI_PROTOCOL)
+    return not model.kind.names_provider or bool(model.api_base and named(model)[0] in OPENAI_PROTOCOL)
 
 
 def goes_untranslated(model: Model) -> bool:

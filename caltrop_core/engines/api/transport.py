@@ -42,7 +42,8 @@ async def connect(dialect: Dialect) -> AsyncIterator[Send]:
 
 def _poster(session: aiohttp.ClientSession, dialect: Dialect) -> Send:
     base, key = URL(dialect.model.api_base or ""), api_key_of(dialect.model)
-    url = base.with_path(f"{base.path.rstrip('/')}/chat/completions", keep_query=True)
+    route = "chat/completions" if dialect.is_chat else "completions"
+    url = base.with_path(f"{base.path.rstrip('/')}/{route}", keep_query=True)
     direct = is_on_this_machine(str(base)) or urllib.request.proxy_bypass(url.authority)
     post = partial(
         session.post,
@@ -82,6 +83,8 @@ def _litellm_caller(session: aiohttp.ClientSession, dialect: Dialect) -> Send:
         # Some of these lose `max_retries` on the way, and then retry behind the rate limit's back.
         fixed["allowed_openai_params"] = [*fixed.get("allowed_openai_params", ()), "max_retries"]
 
+    complete = litellm.acompletion if dialect.is_chat else litellm.atext_completion
+
     async def send(request: Request, settings: Settings) -> Outcome:
         original: dict[str, Any] = {}
 
@@ -91,13 +94,14 @@ def _litellm_caller(session: aiohttp.ClientSession, dialect: Dialect) -> Send:
 
         arguments = copy.deepcopy(fixed) | dialect.chat(request) | settings
         try:
-            response = await litellm.acompletion(
+            response = await complete(
                 **arguments, timeout=dialect.timeout(settings), shared_session=session, logger_fn=note
             )
         except Exception as error:
             within = outcome_of(original)
             return within if isinstance(within, Fault) and within.status else fault_of(error)
-        return translated(response.model_dump(warnings=False), original)
+        body = response.model_dump(warnings=False)
+        return translated(body, original) if dialect.is_chat else outcome_of(body)
 
     return send
 

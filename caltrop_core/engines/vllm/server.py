@@ -46,6 +46,19 @@ def _changes_output(llm: Any, adapter: Any, tokens: list[int]) -> bool:
     return first_step(adapter) != first_step(None)
 
 
+def _result(output: Any) -> dict[str, Any]:
+    written = output.outputs[0]
+    result = {"index": int(output.request_id), "tokens": list(written.token_ids)}
+    if written.logprobs:
+        first = written.logprobs[0]
+        result["ranked"] = sorted(first, key=lambda token: -first[token].logprob)
+    if output.prompt_logprobs:
+        # Nothing predicts the first token.
+        places = zip(output.prompt_token_ids[1:], output.prompt_logprobs[1:], strict=True)
+        result["scored"] = [place[token].logprob for token, place in places]
+    return result
+
+
 def _answer(llm: Any, job: dict[str, Any]) -> Iterator[dict[str, Any]]:
     from vllm import SamplingParams
     from vllm.lora.request import LoRARequest
@@ -56,19 +69,15 @@ def _answer(llm: Any, job: dict[str, Any]) -> Iterator[dict[str, Any]]:
         yield {"idle_adapter": True}
         return
     for index, request in enumerate(job["requests"]):
+        prompt = {"prompt_token_ids": request.pop("tokens")}
         sampling = SamplingParams(
-            **job["sampling"],
-            max_tokens=request["max_tokens"],
-            seed=request["seed"],
-            detokenize=False,
-            output_kind=RequestOutputKind.FINAL_ONLY,
+            **job["sampling"], **request, detokenize=False, output_kind=RequestOutputKind.FINAL_ONLY
         )
-        prompt = {"prompt_token_ids": request["tokens"]}
         engine.add_request(str(index), prompt, sampling, lora_request=adapter)
     while engine.has_unfinished_requests():
         for output in engine.step():
             if output.finished:
-                yield {"index": int(output.request_id), "tokens": list(output.outputs[0].token_ids)}
+                yield _result(output)
 
 
 def _serve(descriptor: int) -> None:
