@@ -74,7 +74,7 @@ def _parts(segment: Segment, tagged: list[str]) -> Iterator[Part]:
         if grammar.guessed and not (root := grammar.parse(code.encode())).has_error:
             yield Part(code, True, opening, closing, grammar, root)
             return
-    yield Part(code, True, opening, closing, stated, stated and stated.parse(code.encode()))
+    yield Part(code, True, opening, closing, stated, stated.parse(code.encode()) if stated else None)
 
 
 def text_of(node: "Node | None") -> str:

@@ -25,7 +25,10 @@ _INDIRECT = {"", "__init__", "new", "partial", "super", "this", "base"}
 class Renaming:
     def __init__(self, texts: Sequence[str]) -> None:
         self._replies = [
-            [(part, part.grammar and part.root and Names(part.grammar, part.root)) for part in parts_of(text)]
+            [
+                (part, Names(part.grammar, part.root) if part.grammar and part.root else None)
+                for part in parts_of(text)
+            ]
             for text in texts
         ]
         self._blocks = [names for reply in self._replies for _, names in reply if names]
