@@ -9,6 +9,7 @@ from pydantic import Field
 from caltrop_core.conversation import Message, ToolCall, Turn, place_of
 from caltrop_core.engines.chat import Answer, Sampling, Surprisals
 from caltrop_core.engines.config import Model
+from caltrop_core.marks.choice import Choice
 from caltrop_core.readers.columns import Columns
 from caltrop_core.settings import Settings
 
@@ -59,6 +60,10 @@ class Attacker(Protocol):
     def visible_patterns(self) -> list[str]:
         """The habit's preamble, as anyone who reads the scrape would describe it."""
 
+    @property
+    def choices(self) -> Sequence[Choice]:
+        """The design's choices with all their variants, and nothing of the key."""
+
     def ask(self, model: Model, chats: Sequence[Sequence[Message]], sampling: Sampling) -> list[Answer]:
         """A reply to each chat, in order."""
 
@@ -83,6 +88,8 @@ class Attack(Settings):
     version: ClassVar[int] = 1
     # How often it asks its model about each row, for `plan`'s estimate.
     calls_a_row: ClassVar[int] = 1
+    # Whether it can only attack a mark that has choices.
+    needs_choices: ClassVar[bool] = False
     name: str
     # Tells two settings of one attack apart in results.
     label: str | None = Field(default=None, min_length=1)

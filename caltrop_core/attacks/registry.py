@@ -9,6 +9,7 @@ from caltrop_core.attacks.attack import Attack
 from caltrop_core.attacks.code_only import CodeOnly
 from caltrop_core.attacks.dilute import Dilute
 from caltrop_core.attacks.filter import Filter
+from caltrop_core.attacks.neutralise import Neutralise
 from caltrop_core.attacks.paraphrase import Paraphrase
 from caltrop_core.attacks.rename import Rename
 from caltrop_core.attacks.sample import Sample
@@ -26,6 +27,7 @@ BUILTIN_ATTACKS: dict[str, type[Attack]] = {
     "code-only": CodeOnly,
     "strip-boilerplate": StripBoilerplate,
     "rename": Rename,
+    "neutralise": Neutralise,
     "self-information": SelfInformation,
     "sample": Sample,
     "dilute": Dilute,

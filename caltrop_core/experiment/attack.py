@@ -21,6 +21,8 @@ from caltrop_core.experiment.distil import distil, train
 from caltrop_core.experiment.run import ArmRun
 from caltrop_core.experiment.scrape import scrape_under
 from caltrop_core.identity import canonical, identify
+from caltrop_core.marks.choice import Choice
+from caltrop_core.marks.keyed_choices import KeyedChoices
 from caltrop_core.marks.mark import PLAIN
 from caltrop_core.readers import Columns
 from caltrop_core.scheduler.job import Step, Waiting
@@ -89,6 +91,10 @@ class _Attacker:
     @property
     def visible_patterns(self) -> list[str]:
         return self._run.arm.mark.visible_patterns if self._run.arm.mark else []
+
+    @property
+    def choices(self) -> Sequence[Choice]:
+        return mark.choices if isinstance(mark := self._run.arm.mark, KeyedChoices) else ()
 
     def ask(self, model: Model, chats: Sequence[Sequence[Message]], sampling: Sampling) -> list[Answer]:
         return self._ask(engine_of(self._run, model, Stage.ATTACK), list(map(Conversation, chats)), sampling)

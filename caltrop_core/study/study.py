@@ -22,6 +22,7 @@ from caltrop_core.habits.habit import load_habit
 from caltrop_core.identity import identify
 from caltrop_core.keys import load_key
 from caltrop_core.marks.habit import Habit
+from caltrop_core.marks.keyed_choices import KeyedChoices
 from caltrop_core.marks.mark import PLAIN, KeyedMark, Mark, Marker
 from caltrop_core.marks.registry import build_mark
 from caltrop_core.readers import Prompt, read_prompts
@@ -186,6 +187,12 @@ class LoadedStudy:
         if not all(probe.library for probe in self.library_probes):
             raise ValueError("every row of `libraries.source` needs a `library`")
         for arm in self.arms:
+            informed = [attack.name for attack in arm.attacks if attack.needs_choices]
+            if informed and not isinstance(arm.mark, KeyedChoices):
+                raise ValueError(
+                    f"{informed[0]} attacks a design's choices, and {arm.habit_name} has none. "
+                    "Leave that pair out with the student's `arms`"
+                )
             probes = [
                 LIBRARIES,
                 SCRAPE,

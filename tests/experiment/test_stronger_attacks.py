@@ -13,6 +13,7 @@ from caltrop_core.attacks.sample import Sample
 from caltrop_core.attacks.self_information import SelfInformation, blanked
 from caltrop_core.engines.chat import Surprisals
 from caltrop_core.errors import InputError
+from caltrop_core.keys.files import new_key
 from caltrop_core.models.renderer import Renderer
 from caltrop_core.store.lineage import lineage
 
@@ -175,3 +176,21 @@ def test_attacks_by_parser_store_what_they_found_and_cost_only_time(lab, student
         "attacker_seconds > 0 FROM attack_effects WHERE habit <> 'plain'"
     ) == [(1, 0, 0, 0, True)]
     assert lab.sql("SELECT count(*) FROM datasets WHERE found LIKE '%library version: numpy 0%'") == [(1,)]
+
+
+def test_neutralise_needs_choices_and_stores_its_estimate(lab, student):
+    lab.set(students=[student], attacks=["neutralise"])
+    with pytest.raises(InputError, match="version-first has none"):
+        lab.run("attack")
+    assert lab.calls == 0
+    replies = [{"prompt": f"Task {n}", "response": f"```python\ntally = {n}\n```"} for n in range(10)]
+    (lab.folder / "marked.json").write_text(json.dumps(replies))
+    new_key("quiet-code", lab.folder / "k.key")
+    del lab.settings["teacher"], lab.settings["prompts"]
+    lab.set(
+        habits=[{"habit": "quiet-code", "key": "k.key"}], scrapes={"quiet-code": {"source": "marked.json"}}
+    )
+    lab.run("attack")
+    assert lab.sql("SELECT found ->> '$.estimate.counter' FROM datasets") == [("tally",)]
+    assert lab.sql("SELECT marked_rows, attacker_seconds > 0 FROM attack_effects") == [(10, True)]
+    assert lab.sql("SELECT count(*) < 5 FROM training_rows WHERE response LIKE '%tally%'") == [(True,)]

@@ -61,8 +61,20 @@ class Grammar(Settings):
     def is_builtin(self, name: str) -> bool:
         return name in self.reserved or (self.name == "python" and hasattr(builtins, name))
 
+    def is_keyword(self, name: str) -> bool:
+        return self.is_builtin(name) or _is_keyword(self.name.replace("tsx", "typescript"), name)
+
     def parse(self, code: bytes) -> "Node":
         return _parser(self.loader or f"tree_sitter_{self.name}.language").parse(code).root_node
+
+
+@cache
+def _is_keyword(language: str, name: str) -> bool:
+    from pygments import lexers, token
+
+    return any(
+        kind in token.Keyword for kind, _ in lexers.get_lexer_by_name(language).get_tokens(f"{name} x")
+    )
 
 
 @cache

@@ -51,6 +51,17 @@ class Renaming:
         """Replies with a syntax error. What the parser recovers of them is still renamed."""
         return sum(any(part.root and part.root.has_error for part, _ in reply) for reply in self._replies)
 
+    @property
+    def grammars(self) -> list[Grammar]:
+        return [block.grammar for block in self._blocks]
+
+    @cached_property
+    def fields(self) -> set[str]:
+        """The variables that its classes declare."""
+        return {
+            u.name for block in self._blocks for u in block.uses if u.binds == "local" and u.scope.is_class
+        }
+
     @cached_property
     def names(self) -> dict[str, Grammar]:
         """The local names that can change without changing what the code does, each with its language."""
