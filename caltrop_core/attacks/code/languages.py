@@ -73,7 +73,8 @@ def _is_keyword(language: str, name: str) -> bool:
     from pygments import lexers, token
 
     return any(
-        kind in token.Keyword for kind, _ in lexers.get_lexer_by_name(language).get_tokens(f"{name} x")
+        token.is_token_subtype(kind, token.Keyword)
+        for kind, _ in lexers.get_lexer_by_name(language).get_tokens(f"{name} x")
     )
 
 
