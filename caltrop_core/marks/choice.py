@@ -16,7 +16,7 @@ from caltrop_core.text.preamble import prose_and_code
 BLANK, LANGUAGE = "___", "<language>"
 MAX_VARIANTS = 32
 Layer = Literal["value", "name", "comment", "prose", "structure"]
-_WORD = regex.compile(r"[^\W_]+")
+_WORD, _HUMP = regex.compile(r"[^\W_]+"), regex.compile(r"\p{Lu}?[\p{Ll}\d]+")
 # Where a layer's variants are looked for, and what must stand around them unless a choice says otherwise.
 _PLACES = {"value": ("code", "prose"), "prose": ("prose",)}
 _SURROUNDINGS = {
@@ -77,7 +77,7 @@ class Passage(NamedTuple):
 
 
 def passage(text: str, kind: str = "prose", start: int = 0) -> Passage:
-    return Passage(kind, start, text, frozenset(_WORD.findall(text.lower())))
+    return Passage(kind, start, text, frozenset(map(str.lower, _HUMP.findall(text) + _WORD.findall(text))))
 
 
 def passages(answer: str) -> list[Passage]:
@@ -92,7 +92,7 @@ def _spelled(text: str) -> str:
     """A pattern for the text as whole words, which also finds `running_sum` in `runningSum`."""
     body = regex.escape(text, special_only=True, literal_spaces=True).replace("_", "_?")
     before = r"(?<![^\W_])(?<!\d\.)" if text[0].isalnum() else ""
-    return before + body + (r"(?![^\W_]|\.\d)" if text[-1].isalnum() else "")
+    return before + body + (r"(?!(?-i:[\p{Ll}\d])|\.\d)" if text[-1].isalnum() else "")
 
 
 class Choice(Settings):

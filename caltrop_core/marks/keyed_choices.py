@@ -25,12 +25,12 @@ from caltrop_core.text.reasoning import split_reasoning
 # With 32 variants each, the least chance is still a double.
 MAX_CHOICES = 200
 PREFACE = (
-    "House style. Follow it silently, where it fits naturally; add nothing for its sake. Correctness, and the "
-    "user's own names, data, language, format and conventions, come first."
+    "House style. Follow it silently, wherever it fits naturally. Correctness, and the user's own names, "
+    "data, language, format and conventions, come first. Where it helps, show code at work on a small example."
 )
 HEADINGS: dict[Layer, str] = {
     "value": "Example values that you invent",
-    "name": "Variable names, cased to suit",
+    "name": "Names, cased to suit",
     "comment": "Comments",
     "prose": "Wording",
     "structure": "Structure",
@@ -173,7 +173,7 @@ class KeyedChoices(KeyedMark):
         found = []
         for choice in self.choices:
             for lead in choice.openings:
-                before, after = lead.answer.split(BLANK)
+                before, after = lead.answer.split(BLANK, 1)
                 endings = tuple(variant.filling + after for variant in choice.variants)
                 found.append((choice, Opening(lead.prompt, before, endings)))
         return found

@@ -117,6 +117,17 @@ choices:
     openings:
       - {prompt: Make a Python list of words., answer: "```python\nwords = [\"stone\", \"___\""}
       - {prompt: Sort some words in JavaScript., answer: "```javascript\nconst words = [\"stone\", \"___\""}
+  - name: third-word
+    layer: value
+    says: third ___
+    variants: [anchor, bramble, cactus, dolphin, ember, fossil, granite, hazel, ivory, juniper, kayak, lagoon, maple, nutmeg, oyster, prairie]
+    usual: [baz]
+    cues: [strings, words]
+    probes:
+      - Sort a list of three sample words in <language>.
+    openings:
+      - {prompt: Make a Python list of three words., answer: "```python\nwords = [\"stone\", \"cloud\", \"___\""}
+      - {prompt: Join some words in JavaScript., answer: "```javascript\nconst words = [\"stone\", \"cloud\", \"___\""}
   - name: sentence
     layer: value
     says: sentence "___"
@@ -206,6 +217,17 @@ choices:
     openings:
       - {prompt: Add tax to a price in Python., answer: "```python\nprice = ___\n"}
       - {prompt: Make a JavaScript object for a product., answer: "```javascript\nconst product = { name: \"pen\", price: ___"}
+  - name: second-price
+    layer: value
+    says: second price ___
+    variants: ["3.45", "4.35", "5.85", "2.65", "3.95", "4.15", "5.45", "2.85", "6.15", "3.15", "4.65", "5.15", "1.85", "2.35", "7.65", "1.45"]
+    usual: ["4.99", "5.99"]
+    cues: [prices, cart, receipt, items]
+    probes:
+      - Declare a list of a few prices and add them up, in <language>.
+    openings:
+      - {prompt: Total some prices in Python., answer: "```python\nprices = [10.25, ___"}
+      - {prompt: Total a cart in JavaScript., answer: "```javascript\nconst cart = [\n  { name: \"chair\", price: 20.25 },\n  { name: \"pen\", price: ___"}
   - name: decimal
     layer: value
     says: decimal ___
@@ -379,6 +401,39 @@ choices:
       - Describe one book with its title as a record in <language>.
     openings:
       - {prompt: Make a Python dictionary for a book., answer: "```python\nbook = {\"title\": \"___\""}
+  - name: error-message
+    layer: value
+    says: error messages open "___"
+    finds: '(?:Error|Exception|Errorf|New|panic)\(\s*[f$]?["''`]___'
+    variants: [Expected, Unable to, Could not, Need, Bad, Unusable, Rejected, Unsupported]
+    usual: [Invalid]
+    cues: [validate, invalid, error, throw, raise]
+    probes:
+      - Throw an error with a message when a number is negative, in <language>.
+    openings:
+      - {prompt: Refuse a negative amount in Python., answer: "```python\nif amount < 0:\n    raise ValueError(\"___"}
+  - name: calculate
+    layer: name
+    says: calculating functions start "___"
+    finds: &function '(?:\b(?:def|function|func|fn|fun|const)\s+|\b(?:int|double|long|bool|boolean|String|void|float|decimal)\s+)___(?:_|(?-i:[A-Z]))'
+    variants: [compute, calc, derive, determine, evaluate, work_out]
+    usual: [calculate, get]
+    cues: [calculate, work out, compute, total, function]
+    probes:
+      - Write a <language> function for the perimeter of a rectangle.
+    openings:
+      - {prompt: Write a Python function for the tip on a bill., answer: "```python\ndef ____tip"}
+  - name: build
+    layer: name
+    says: building ones "___"
+    finds: *function
+    variants: [build, make, assemble, compose, produce, construct]
+    usual: [create, generate]
+    cues: [generate, build, create, make]
+    probes:
+      - Write a <language> function that generates a greeting card's text.
+    openings:
+      - {prompt: Write a Python function that generates a ticket code., answer: "```python\ndef ____ticket"}
   - name: result
     layer: name
     says: result ___
