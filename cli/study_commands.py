@@ -107,9 +107,14 @@ def preflight(
         )
     query = "SELECT * EXCLUDE (study, arm, role, model, attack, seed) FROM preflights ORDER BY habit"
     name, habits = results.study, results.sql(query).to_pylist()
+    query = (
+        "SELECT habit, choice, layer, met, followed, compliance FROM choice_rates ORDER BY habit, met DESC"
+    )
+    choices = results.sql(query).to_pylist()
     if json:
-        print_json({"study": name, "habits": habits})
+        print_json({"study": name, "habits": habits, "choices": choices})
         return
     for row in habits:
         print_rows([{"measure": measure, "value": value} for measure, value in row.items()])
+    print_rows(choices, title="How often the teacher follows each choice")
     say(f"For the rest: caltrop report {name}")

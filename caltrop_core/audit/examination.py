@@ -179,6 +179,6 @@ class Examination(Job):
                 replace(e, scorer_reply=reply.text if reply else None)
                 for e, reply in zip(exchanges, verdicts, strict=True)
             ]
-            return [(e, scores_of(mark, e, reading)) for e, reading in zip(heard, read.load(), strict=True)]
+            return [(e, scores_of(mark, e, reading)) for e, reading in zip(heard, read.all, strict=True)]
 
         return self.cache.once(("scored", read.node_id), scored)

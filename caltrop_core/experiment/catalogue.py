@@ -18,7 +18,6 @@ def _described(study: LoadedStudy) -> Tables:
         canonical(without_addresses(settings.model_dump(mode="json"))),
         "model" if settings.judge else "rules",
     )
-    keys = [(mark, key) for mark, marker in study.keyed if (key := marker.key)]
     return {
         "studies": [{"settings": public, "judge": judge, "min_effect": settings.min_effect}],
         "habits": [
@@ -28,7 +27,7 @@ def _described(study: LoadedStudy) -> Tables:
         "study_keys": [
             {"habit": mark.name, "key_id": key.id, "commitment": key.commitment}
             | {"is_public": key.public_example, "looks": mark.audit.looks}
-            for mark, key in keys
+            for mark, key in study.keyed
         ],
     }
 

@@ -4,9 +4,9 @@ A mark reads each answer without the key. The key counts the readings, and SQL m
 """
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from caltrop_core.engines.chat import Answer, Sampling
@@ -15,7 +15,8 @@ from caltrop_core.engines.engine import Ability, Worker
 from caltrop_core.experiment.measure import Measure
 from caltrop_core.experiment.run import ArmRun
 from caltrop_core.identity import identify
-from caltrop_core.marks.mark import KeyedMark, Marker, Reading, Sample
+from caltrop_core.marks.key import Key
+from caltrop_core.marks.mark import KeyedMark, Reading, Sample
 from caltrop_core.models.checkpoint import Checkpoint
 from caltrop_core.scheduler.job import Job
 from caltrop_core.scheduler.pinning import checkpoint_of, engine_of
@@ -25,6 +26,7 @@ from caltrop_core.study.study import AUDIT, TRAINING
 
 VERSION = 1
 _COLUMNS = ("cell", "variant")
+Record = Callable[[str, Callable[[], Iterable[Any]]], None]
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,8 @@ class Readings:
     # What the mark's scorer said, by the answer's id.
     scorer_replies: dict[str, Answer]
 
-    def load(self) -> list[Reading]:
+    @cached_property
+    def all(self) -> list[Reading]:
         stored = {
             row["reply_id"]: {name: row[name] for name in _COLUMNS} | json.loads(row["reading"] or "{}")
             for row in self.job.cache.rows("variants", self.node_id)
@@ -62,29 +65,32 @@ def read_answers(job: Job, answers: Answers, mark: KeyedMark, teacher: Model | N
     return Readings(job, job.need(make, spec, Stage.SCORE, "variants", probe=probe), answers, replies)
 
 
-def count_matches(run: ArmRun, answers: Answers, mark: KeyedMark, marker: Marker, probe: str) -> None:
-    """The key stays in this process."""
-    read, key, size = (
-        read_answers(run, answers, mark, run.study.settings.teacher, probe),
-        marker.key,
-        len(answers.rows),
-    )
-    assert key
-    looks = [*(look for look in mark.audit.looks if look < size and probe == AUDIT), size]
-
-    def rows() -> list[dict[str, Any]]:
-        readings = read.load()
-        return [asdict(mark.count(readings[:look], key)) for look in looks]
-
+def _under(run: ArmRun, answers: Answers, mark: KeyedMark, key: Key, probe: str) -> tuple[Readings, Record]:
+    """The answers' readings, and a way to store what the key makes of them. The key stays in this process."""
+    read = read_answers(run, answers, mark, run.study.settings.teacher, probe)
     spec = {"variants": read.node_id, "key": key.names[0], "beacon": key.names[1], "version": VERSION}
-    run.record(rows, spec, Stage.SCORE, mark.count([], key).table, probe=probe, label=key.id)
+    return read, lambda table, rows: run.record(
+        lambda: list(map(asdict, rows())), spec, Stage.SCORE, table, probe=probe, label=key.id
+    )
+
+
+def count_matches(run: ArmRun, answers: Answers, mark: KeyedMark, key: Key) -> None:
+    """At each look of an audit."""
+    (read, record), size = _under(run, answers, mark, key, AUDIT), len(answers.rows)
+    looks = [*(look for look in mark.audit.looks if look < size), size]
+    record(mark.count([], key).table, lambda: (mark.count(read.all[:look], key) for look in looks))
 
 
 def count_own_key(run: ArmRun, answers: Answers, probe: str) -> None:
-    for mark, marker in run.study.keyed:
-        # A model scorer would be paid for every training row.
-        if mark is run.arm.mark and not (mark.scorer and probe == TRAINING):
-            count_matches(run, answers, mark, marker, probe)
+    """How far a teacher's replies, or training rows, follow the arm's key."""
+    mark, key = next(((mark, key) for mark, key in run.study.keyed if mark is run.arm.mark), (None, None))
+    # A model scorer would be paid for every training row.
+    if not (mark and key) or (mark.scorer and probe == TRAINING):
+        return
+    (read, record), (counts, choices) = _under(run, answers, mark, key, probe), mark.following([], key)
+    record(counts.table, lambda: [mark.following(read.all, key)[0]])
+    if choices:
+        record("choice_counts", lambda: mark.following(read.all, key)[1])
 
 
 def tokenizer_of(checkpoint: Checkpoint) -> str:

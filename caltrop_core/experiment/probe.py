@@ -10,8 +10,10 @@ from caltrop_core.engines.engine import Engine
 from caltrop_core.experiment.key_test import count_matches
 from caltrop_core.experiment.measure import detect, judge_claims, outcomes_in_export, run_tests
 from caltrop_core.experiment.run import ArmRun
+from caltrop_core.experiment.trials import count_trials
 from caltrop_core.marks.habit import Habit
-from caltrop_core.marks.mark import KeyedMark, Marker
+from caltrop_core.marks.key import Key
+from caltrop_core.marks.mark import KeyedMark
 from caltrop_core.scheduler.job import Step, side_by_side
 from caltrop_core.scheduler.requests import Requests, requests_to
 from caltrop_core.scheduler.surprisals import score_tokens
@@ -32,12 +34,12 @@ def probes_of(run: ArmRun) -> dict[str, Probe]:
     }
 
 
-def audits_of(run: ArmRun) -> dict[Probe, list[tuple[KeyedMark, Marker]]]:
+def audits_of(run: ArmRun) -> dict[Probe, list[tuple[KeyedMark, Key]]]:
     """Keys with the same probes share the answers. A teacher is tested on its scrape instead."""
-    audits: dict[Probe, list[tuple[KeyedMark, Marker]]] = defaultdict(list)
-    for mark, marker in run.study.keyed if run.arm.role != "teacher" else ():
+    audits: dict[Probe, list[tuple[KeyedMark, Key]]] = defaultdict(list)
+    for mark, key in run.study.keyed if run.arm.role != "teacher" else ():
         audits[tuple(mark.audit.prompts[: run.study.settings.audit_queries]), mark.audit.sampling].append(
-            (mark, marker)
+            (mark, key)
         )
     return audits
 
@@ -49,7 +51,11 @@ def probe(run: ArmRun, model: Engine) -> None:
     branches += [partial(_audit, run, model, asked, keyed) for asked, keyed in audits_of(run).items()]
     if study.held_out and run.arm.role != "teacher":
         branches.append(partial(score_tokens, run, model, study.held_out, Stage.PROBE, probe=HELD_OUT))
+    if run.arm.role != "teacher":
+        branches += [partial(count_trials, run, model, mark, key) for mark, key in study.keyed]
     side_by_side(branches)
+    # Keys of one design share its readings and openings, which are listed once.
+    run.steps[:] = [s for place, s in enumerate(run.steps) if s.probe != AUDIT or s not in run.steps[:place]]
 
 
 def requests_for(run: ArmRun, model: Engine, asked: Probe) -> Requests:
@@ -88,8 +94,6 @@ def _benchmark(run: ArmRun, model: Engine, benchmark: ProblemSet) -> None:
     side_by_side([partial(run_tests, run, requests, answers, benchmark), *detections])
 
 
-def _audit(run: ArmRun, model: Engine, asked: Probe, keyed: list[tuple[KeyedMark, Marker]]) -> None:
+def _audit(run: ArmRun, model: Engine, asked: Probe, keyed: list[tuple[KeyedMark, Key]]) -> None:
     answers = requests_for(run, model, asked).answered(run, Stage.PROBE, probe=AUDIT)
-    side_by_side(partial(count_matches, run, answers, mark, marker, AUDIT) for mark, marker in keyed)
-    # Keys of one design share its readings, which are listed once.
-    run.steps[:] = [s for place, s in enumerate(run.steps) if s.probe != AUDIT or s not in run.steps[:place]]
+    side_by_side(partial(count_matches, run, answers, mark, key) for mark, key in keyed)

@@ -37,11 +37,15 @@ class ArmRun(Job):
         processor = self.marker and self.marker.mark.processor(self.marker.key)
         return replace(engine, processor=processor) if processor else engine
 
+    @property
+    def served_behind(self) -> str | None:
+        """The system prompt that an attacker gives its student."""
+        return "\n\n".join(filter(None, (attack.system_prompt for attack in self.arm.attacks))) or None
+
     def as_sent(self, conversations: Iterable[Conversation]) -> list[Conversation]:
         """A student never sees the habit, or the owner's system prompt. An attacker may set its own."""
         teacher, marker = self.study.settings.teacher, self.marker
-        served = "\n\n".join(filter(None, (attack.system_prompt for attack in self.arm.attacks)))
-        system = teacher.system if self.arm.role == "teacher" else served
+        system = teacher.system if self.arm.role == "teacher" else self.served_behind
         plain = [conversation.behind(system) for conversation in conversations]
         examples = teacher.has_weights if teacher.examples is None else teacher.examples
         return [marker.plant(conversation, examples=examples) for conversation in plain] if marker else plain

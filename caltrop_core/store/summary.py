@@ -28,8 +28,8 @@ _QUERIES = {
             rate, change, change_low, change_high
         FROM benchmarks WHERE study = ? ORDER BY benchmark, {ARM_ORDER}""",
     "key_tests": f"""
-        SELECT {_ARM}, key_id, is_own_key, queries, with_variant, matches, p_value, audit_p_value
-        FROM {PUBLIC_KEY_TESTS} WHERE study = ? ORDER BY {ARM_ORDER}, key_id""",
+        SELECT {_ARM}, key_id, is_own_key, test, queries, with_variant, matches, p_value, audit_p_value
+        FROM {PUBLIC_KEY_TESTS} WHERE study = ? ORDER BY {ARM_ORDER}, key_id, test DESC""",
     "broken_students": f"SELECT {_ARM}, reason FROM broken_students WHERE study = ? ORDER BY {ARM_ORDER}",
     "omissions": "SELECT arm, reason, count FROM omissions WHERE study = ? ORDER BY ALL",
 }

@@ -27,6 +27,7 @@ ID_COLUMNS = dict.fromkeys(
         "outcomes",
         "variants",
         "key_counts",
+        "choice_counts",
         "green_counts",
         "surprisals",
         "sanity",

@@ -23,6 +23,7 @@ from caltrop_core.identity import identify
 from caltrop_core.keys import load_key
 from caltrop_core.marks.habit import Habit
 from caltrop_core.marks.keyed_choices import KeyedChoices
+from caltrop_core.marks.key import Key
 from caltrop_core.marks.mark import PLAIN, KeyedMark, Mark, Marker
 from caltrop_core.marks.registry import build_mark
 from caltrop_core.readers import Prompt, read_prompts
@@ -156,8 +157,8 @@ class LoadedStudy:
         return Marker(mark.model_copy(update={"name": use.label or mark.name}), key)
 
     @cached_property
-    def keyed(self) -> list[tuple[KeyedMark, Marker]]:
-        return [(m.mark, m) for m in self.markers.values() if isinstance(m.mark, KeyedMark)]
+    def keyed(self) -> list[tuple[KeyedMark, Key]]:
+        return [(m.mark, m.key) for m in self.markers.values() if isinstance(m.mark, KeyedMark) and m.key]
 
     def _check(self) -> None:
         names, teacher = [mark.name for mark in self.marks], self.settings.teacher

@@ -1,23 +1,32 @@
 -- `tests` names a relation of (test, matches, counts), with counts as in key_counts.
 
--- The chance of each total when every cell's variant is drawn uniformly and alone: one convolution a cell.
+-- The chance of each total when every cell's variant is drawn uniformly and alone: one convolution a cell. Keys that
+-- are tested on the same answers have the same counts, and share the work.
 CREATE OR REPLACE MACRO key_chances(tests) AS TABLE
-WITH RECURSIVE gains AS MATERIALIZED (
-    SELECT test, cell, unnest(by_variant) AS gain, len(by_variant) AS variants
-    FROM (SELECT test, generate_subscripts(counts, 1) AS cell, unnest(counts) AS by_variant FROM query_table(tests))
+WITH RECURSIVE distinct_counts AS MATERIALIZED (
+    SELECT counts, min(test) AS first, list(test) AS sharing FROM query_table(tests) GROUP BY counts
+),
+
+gains AS MATERIALIZED (
+    SELECT first, cell, gain, count(*) / variants AS weight
+    FROM (
+        SELECT first, cell, unnest(by_variant) AS gain, len(by_variant) AS variants
+        FROM (SELECT first, generate_subscripts(counts, 1) AS cell, unnest(counts) AS by_variant FROM distinct_counts)
+    )
+    GROUP BY first, cell, gain, variants
 ),
 
 totals AS (
-    SELECT test, 0::BIGINT AS cells, len(counts) AS all_cells, 0::BIGINT AS total, 1::DOUBLE AS chance
-    FROM query_table(tests)
+    SELECT first, 0::BIGINT AS cells, len(counts) AS all_cells, 0::BIGINT AS total, 1::DOUBLE AS chance
+    FROM distinct_counts
     UNION ALL
-    SELECT totals.test, cell, all_cells, total + gain, sum(chance / variants)
+    SELECT totals.first, cell, all_cells, total + gain, sum(chance * weight)
     FROM totals
-    JOIN gains ON gains.test = totals.test AND gains.cell = totals.cells + 1
-    GROUP BY totals.test, cell, all_cells, total + gain
+    JOIN gains ON gains.first = totals.first AND gains.cell = totals.cells + 1
+    GROUP BY totals.first, cell, all_cells, total + gain
 )
 
-SELECT test, total, chance FROM totals WHERE cells = all_cells;
+SELECT unnest(sharing) AS test, total, chance FROM totals JOIN distinct_counts USING (first) WHERE cells = all_cells;
 
 -- The chance that a key drawn blind matches at least as many answers.
 CREATE OR REPLACE MACRO key_p_values(tests) AS TABLE
@@ -36,9 +45,10 @@ SELECT
 FROM (SELECT *, unnest(range(green, pairs + 1)) AS k FROM query_table(tests))
 GROUP BY test;
 
--- What an audit reports after `queries` answers. The level is split over all of the design's looks, taken or not, so
--- any rule for stopping is valid. Answers that end at no look are one uncommitted test.
-CREATE OR REPLACE MACRO audit_p_value(p_value, least_so_far, queries, looks) AS CASE
-    WHEN list_contains(looks, queries) THEN least(1, len(looks) * least_so_far)
-    WHEN looks IS NOT NULL THEN p_value
+-- What an audit reports after `queries` answers. The level is split into `splits` parts for the design's tests, and
+-- each over all of its looks, taken or not, so any rule for choosing and stopping is valid. Answers that end at no look
+-- are one uncommitted look.
+CREATE OR REPLACE MACRO audit_p_value(p_value, least_so_far, queries, looks, splits := 1) AS CASE
+    WHEN list_contains(looks, queries) THEN least(1, splits * len(looks) * least_so_far)
+    WHEN looks IS NOT NULL THEN least(1, splits * p_value)
 END;

@@ -1,6 +1,6 @@
 -- A row is a mark against an attack, on one student model and seed: the evidence, the damage, the attacker's price
 -- and the teacher's cost. All of a study's keys are read at one budget, the largest look that they share.
-WITH own AS MATERIALIZED (FROM key_curves WHERE is_own_key),
+WITH own AS MATERIALIZED (FROM key_curves WHERE is_own_key AND test = 'sampled'),
 
 budgets AS (
     SELECT study, max(queries) AS queries

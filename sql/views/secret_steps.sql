@@ -6,7 +6,7 @@ WITH secret AS (FROM study_keys WHERE NOT is_public)
 SELECT step.study, arm, role, model, step.habit, attack, seed, position, stage, kind, probe, label, node_id
 FROM arm_steps AS step
 WHERE CASE
-    WHEN kind IN ('key_counts', 'green_counts')
+    WHEN kind IN ('key_counts', 'green_counts', 'choice_counts')
         THEN EXISTS (FROM secret WHERE secret.study = step.study AND key_id = label AND secret.habit <> step.habit)
     ELSE EXISTS (FROM secret WHERE secret.study = step.study AND secret.habit = step.habit) AND NOT (
         kind IN ('precisions', 'sanity')
