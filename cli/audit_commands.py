@@ -52,6 +52,14 @@ def audit(
     tokenizer: Annotated[
         str | None, typer.Option(metavar="MODEL", help="For a green list: the teacher.")
     ] = None,
+    test: Annotated[
+        str | None,
+        typer.Option(help="sampled, continued or likelihood. Default: all that a suspect permits."),
+    ] = None,
+    reference: Annotated[
+        list[str] | None,
+        typer.Option(metavar="MODEL", help="Its likelihoods are subtracted. May be repeated."),
+    ] = None,
     stop_early: Annotated[bool, typer.Option(help="Stop asking a suspect once a key matches.")] = True,
     plan: Annotated[bool, typer.Option("--plan", help="Only say what the budget can reach.")] = False,
     bundle: Annotated[str | None, typer.Option(metavar="DIR", help="Default: under the store.")] = None,
@@ -87,6 +95,8 @@ def audit(
         "max_dollars": max_dollars,
         "max_tokens": max_tokens,
         "tokenizer": tokenizer,
+        "test": test,
+        "references": reference or [],
         "stop_early": stop_early,
         "bundle": bundle,
     }

@@ -54,12 +54,16 @@ def audit(request: AuditRequest, *, store: Store | None = None) -> AuditResult:
     with bundle.reserved(folder):
         tokenizer = tokenizer_of(checkpoint_of(job.teacher, job.cache)) if job.teacher else None
         _carry_out(job, store)
-        found = findings(design.mark, design.keys, job.gathered, tests=len(design.keys) * len(job.gathered))
+        found = findings(
+            design.mark, design.keys, job.gathered, job.trials, tests=len(design.keys) * len(job.gathered)
+        )
         earlier = [row for row in store.query(_EARLIER) if row["suspect"] in job.gathered]
         about = {"id": audit_id, "audited_at": now, "habit": name, "bundle": str(folder)}
         store.files.post({"audits": [about | row for suspect in found for row in _rows(suspect)]})
         store.commit_inbox()
-        bundle.write(folder, design, job.gathered, found, earlier=earlier, at=now, tokenizer=tokenizer)
+        bundle.write(
+            folder, design, job.gathered, job.trials, found, earlier=earlier, at=now, tokenizer=tokenizer
+        )
     paid = [cost for reply_id, cost in job.costs.items() if reply_id in job.cache.attempted]
     return AuditResult(
         name, found, None if None in paid else sum(filter(None, paid), 0.0), job.skipped, earlier, folder

@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from caltrop_core.audit import wording
 from caltrop_core.audit.design import Design
@@ -17,10 +17,12 @@ from caltrop_core.audit.findings import Exchange, Finding, Scored, Scores
 from caltrop_core.errors import InputError
 from caltrop_core.marks.key import Beacon, Digest
 from caltrop_core.marks.mark import Mark
+from caltrop_core.marks.trials import Trial
 from caltrop_core.settings import without_addresses
 
 FORMAT = 2
 MANIFEST, ANSWERS, PAGE, TOKENIZER = "audit.json", "answers.jsonl", "audit.html", "tokenizer.json"
+TRIALS = "trials.json"
 # A replay writes the page again, so the page of a format never changes.
 _TEMPLATE = Path(__file__).with_name("page.html")
 _ANSWERS_SHOWN = 512
@@ -45,6 +47,7 @@ class Manifest(_Strict):
     answers_sha256: Digest
     # The teacher whose tokenizer the bundle holds, and that file's hash.
     tokenizer: tuple[str, Digest] | None = None
+    trials_sha256: Digest | None = None
     habit: dict[str, Any]
 
 
@@ -52,6 +55,9 @@ class Line(_Strict):
     model: str
     answer: Exchange
     scores: Scores
+
+
+TRIALS_FORM = TypeAdapter(dict[str, list[Trial]])
 
 
 def sha256(content: bytes) -> str:
@@ -94,6 +100,7 @@ def write(
     folder: Path,
     design: Design,
     suspects: Mapping[str, Scored],
+    trials: dict[str, list[Trial]],
     found: list[Finding],
     *,
     earlier: list[dict[str, Any]],
@@ -105,6 +112,7 @@ def write(
         for model, answers in suspects.items()
         for exchange, scores in answers
     ).encode()
+    tried = TRIALS_FORM.dump_json(trials) if any(trials.values()) else None
     manifest = Manifest(
         format=2,
         audited_at=at,
@@ -118,10 +126,13 @@ def write(
         tokenizer=(Path(str(design.request.tokenizer)).name, sha256(tokenizer.encode()))
         if tokenizer
         else None,
+        trials_sha256=sha256(tried) if tried else None,
         habit=without_addresses(design.mark.document),
     )
     if tokenizer:
         (folder / TOKENIZER).write_bytes(tokenizer.encode())
+    if tried:
+        (folder / TRIALS).write_bytes(tried)
     (folder / ANSWERS).write_bytes(lines)
     (folder / PAGE).write_bytes(page(manifest, design.mark, suspects))
     (folder / MANIFEST).write_text(json.dumps(manifest.model_dump(mode="json"), indent=2) + "\n")

@@ -1,6 +1,7 @@
 """What an audit will ask, what that can cost, and what it can show."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,7 +18,9 @@ from caltrop_core.habits.habit import load_habit
 from caltrop_core.keys.files import habit_copy_of, load_key
 from caltrop_core.marks.habit import Habit
 from caltrop_core.marks.mark import KeyedMark, Marker, Sample
+from caltrop_core.marks.trials import NEEDS, Test
 from caltrop_core.readers import read_prompts
+from caltrop_core.scheduler.openings import most_dollars_for
 from caltrop_core.settings import parse_settings
 
 _UNKEYED_TOKENS, _UNKEYED_LOOK = 128, 50
@@ -34,6 +37,13 @@ class Forecast:
     # None without a key.
     least_p_value: float | None
     needed_p_value: float | None
+
+
+@dataclass(frozen=True)
+class Course:
+    trials: list[Test]
+    # Those of the test `sampled`.
+    looks: list[int]
 
 
 def _prompts_of(probe: str) -> list[str]:
@@ -67,6 +77,11 @@ class Design:
             raise InputError(f"{self.mark.name} shows only under its key. Give that with --key.")
         if (Ability.LOGITS in self.mark.needs) != bool(request.tokenizer):
             raise InputError("Name the teacher with --tokenizer for a mark in its tokens, and for no other.")
+        self.tests: tuple[Test, ...] = self.keyed.tests if self.keyed else ("sampled",)
+        wanted = request.test or ("likelihood" if request.references else None)
+        if wanted and wanted not in self.tests:
+            raise InputError(f"{self.mark.name} has no openings, so its only test is `sampled`.")
+        self.tests = (request.test,) if request.test else self.tests
         self.sampling = (
             self.keyed.audit.sampling if self.keyed else Sampling(request.max_tokens or _UNKEYED_TOKENS)
         )
@@ -87,10 +102,32 @@ class Design:
     @cached_property
     def looks(self) -> list[int]:
         size = len(self.prompts)
-        looks = self.keyed.audit.looks if self.keyed else [*range(_UNKEYED_LOOK, size, _UNKEYED_LOOK), size]
-        if looks[0] > (most := self.request.max_queries or size):
-            raise InputError(f"The key's first look takes {looks[0]} queries. Raise the limit on queries.")
-        return [look for look in looks if look <= most]
+        return self.keyed.audit.looks if self.keyed else [*range(_UNKEYED_LOOK, size, _UNKEYED_LOOK), size]
+
+    def queries_of(self, test: Test) -> int:
+        """For `sampled`, those of its first look. A likelihood is asked for each ending."""
+        openings = self.keyed.openings if self.keyed else []
+        endings = sum(len(opening.endings) for opening in openings)
+        return {"likelihood": endings, "continued": len(openings), "sampled": self.looks[0]}[test]
+
+    def course(self, model: Model, abilities: Collection[Ability]) -> Course:
+        """What a suspect is put through: each test that it permits, strongest first, while queries are left."""
+        possible = [test for test in self.tests if NEEDS[test] in abilities or test == "sampled"]
+        if not possible:
+            raise InputError(f"{model.model} cannot {NEEDS[self.tests[0]]}. Leave `test` out.")
+        trials, left = list[Test](), self.request.max_queries or math.inf
+        for test in possible:
+            if test != "sampled" and self.queries_of(test) <= left:
+                trials.append(test)
+                left -= self.queries_of(test)
+        looks = [look for look in self.looks if look <= left and "sampled" in possible]
+        if not (trials or looks):
+            least = min(map(self.queries_of, possible))
+            raise InputError(f"The key's first look takes {least} queries. Raise the limit on queries.")
+        return Course(trials, looks)
+
+    def most_for_trial(self, model: Model, test: Test) -> float | None:
+        return most_dollars_for(model.kind(model), self.keyed.openings if self.keyed else [], NEEDS[test])
 
     def scoring(self, samples: Sequence[Sample]) -> list[Calls]:
         if not (self.keyed and (scorer := self.keyed.scorer)):
@@ -108,31 +145,48 @@ class Design:
             for each in [(m, list(map(Conversation.of, prompts)), self.sampling), *scoring]
         ]
 
-    def can_pay(self, calls: Sequence[Calls], *, spent: float = 0.0, reasons: bool = False) -> bool:
+    def can_pay(self, dollars: Sequence[float | None], *, spent: float = 0.0) -> bool:
         if self.request.max_dollars is None:
             return True
-        if (dollars := most_dollars(calls, reasons=reasons)) is None:
+        if None in dollars:
             raise InputError(
                 "A limit on dollars needs each model's price, and one is unknown. Give its price."
             )
-        return spent + dollars <= self.request.max_dollars
+        return spent + sum(filter(None, dollars)) <= self.request.max_dollars
 
     def forecast(self) -> Forecast:
-        """Short replies may leave enough for a further look, and long reasoning may leave too little."""
+        """An endpoint is taken to permit every test. Short replies may leave enough for a further look."""
         models, keyed = self.request.models, self.keyed
         if not models:
             raise InputError("A forecast is for models to ask. Saved responses cost no query.")
-        paid = [look for look in self.looks if self.can_pay(self.calls(0, look, models))]
-        if not paid:
-            needed = most_dollars(self.calls(0, self.looks[0], models))
-            raise InputError(f"The first look may cost ${needed:.4f}. Raise the limit on dollars.")
-        worst = most_dollars(self.calls(0, paid[-1], models), reasons=True)
-        dollars = worst and min(worst, self.request.max_dollars or worst)
+        courses = [(model, self.course(model, model.kind.abilities)) for model in models]
+        trials, dollars = list[Test](), list[float | None]()
+        for test in self.tests:
+            own = [self.most_for_trial(model, test) for model, course in courses if test in course.trials]
+            if own and self.can_pay([*dollars, *own]):
+                trials, dollars = [*trials, test], [*dollars, *own]
+        looks = max((course.looks for _, course in courses), key=len)
+        paid = [look for look in looks if self.can_pay([*dollars, most_dollars(self.calls(0, look, models))])]
+        if not (trials or paid):
+            first = (
+                most_dollars(self.calls(0, looks[0], models))
+                if looks
+                else self.most_for_trial(models[0], courses[0][1].trials[-1])
+            )
+            raise InputError(f"The first look may cost ${first:.4f}. Raise the limit on dollars.")
+        dollars.append(most_dollars(self.calls(0, asked := max(paid, default=0), models), reasons=True))
+        worst = None if None in dollars else sum(filter(None, dollars), 0.0)
+        worst = worst and min(worst, self.request.max_dollars or worst)
+        queries = asked + sum(map(self.queries_of, trials))
         if not keyed:
-            return Forecast(paid[-1], dollars, None, None)
-        least = keyed.least_p_value(self.prompts[: paid[-1]])
+            return Forecast(queries, worst, None, None)
+        splits = [
+            *map(keyed.splits, trials),
+            *[keyed.splits("sampled") * len(keyed.audit.looks)] * bool(paid),
+        ]
+        least = keyed.least_p_value(self.prompts[:asked])
         needed = keyed.audit.level / (len(self.keys) * len(models))
-        return Forecast(paid[-1], dollars, least and min(1, least * len(keyed.audit.looks)), needed)
+        return Forecast(queries, worst, least and min(1, least * min(splits)), needed)
 
 
 def forecast(request: AuditRequest) -> Forecast:

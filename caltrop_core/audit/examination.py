@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
-from caltrop_core.audit.design import Design, most_dollars
+from caltrop_core.audit.design import Course, Design, most_dollars
 from caltrop_core.audit.findings import Exchange, Scored, key_findings, scores_of
 from caltrop_core.audit.request import Suspect
 from caltrop_core.conversation import Conversation
@@ -16,10 +16,13 @@ from caltrop_core.engines.config import Model
 from caltrop_core.engines.engine import Engine
 from caltrop_core.errors import InputError
 from caltrop_core.experiment.key_test import read_answers
+from caltrop_core.experiment.trials import own_base, trials_of
 from caltrop_core.identity import identify
 from caltrop_core.marks.mark import Sample
+from caltrop_core.marks.trials import NEEDS, Reference, Test, Trial
 from caltrop_core.readers import read_answers as read_saved
 from caltrop_core.scheduler.job import Job, side_by_side
+from caltrop_core.scheduler.openings import dollars_spent_on, permitted
 from caltrop_core.scheduler.pinning import opened
 from caltrop_core.scheduler.requests import Answers, requests_to
 from caltrop_core.scheduler.unit import Stage
@@ -31,6 +34,7 @@ class Examination(Job):
     design: Design
     # Each suspect's answers, up to the last look that all of them took.
     gathered: dict[str, Scored] = field(default_factory=dict)
+    trials: dict[str, list[Trial]] = field(default_factory=dict)
     skipped: dict[str, int] = field(default_factory=dict)
     # What each reply in use cost, by id. None if a price is unknown.
     costs: dict[str, float | None] = field(default_factory=dict)
@@ -45,35 +49,68 @@ class Examination(Job):
         self._question() if self.design.request.models else self._read_file()
 
     def _question(self) -> None:
-        """All suspects take each look before any takes the next, so that they share the budget evenly."""
+        """All suspects take each test and look before any takes the next, so that they share the budget."""
         design, self.costs, self.reasons = self.design, {}, False
         engines = dict(self.cache.once("suspects", self._suspects))
-        gathered: dict[str, Scored] = {name: [] for name in engines}
-        for start, end in zip([0, *design.looks], design.looks, strict=False):
-            # Cached answers count too, so that the store's contents never decide how far an audit goes.
-            spent = sum(filter(None, self.costs.values()))
-            if not design.can_pay(
-                design.calls(start, end, [e.model for e in engines.values()]),
-                spent=spent,
-                reasons=self.reasons,
+        courses = dict(
+            zip(engines, side_by_side(partial(self._course, e) for e in engines.values()), strict=True)
+        )
+        self.gathered, self.trials = {name: [] for name in engines}, {name: [] for name in engines}
+        for test in design.tests:
+            due = {name: engine for name, engine in engines.items() if test in courses[name].trials}
+            if due and design.can_pay(
+                [design.most_for_trial(e.model, test) for e in due.values()], spent=self.spent
             ):
+                taken = side_by_side(partial(self._trials, engine, test) for engine in due.values())
+                for name, new in zip(due, taken, strict=True):
+                    self.trials[name] += new
+                self._excuse_matched(engines)
+        for start, end in zip([0, *design.looks], design.looks, strict=False):
+            due = {name: engine for name, engine in engines.items() if end in courses[name].looks}
+            calls = design.calls(start, end, [engine.model for engine in due.values()])
+            if not design.can_pay([most_dollars(calls, reasons=self.reasons)], spent=self.spent):
                 return
-            looked = side_by_side(
-                partial(self._look, engine, design.prompts[start:end]) for engine in engines.values()
-            )
-            self.gathered = gathered = gathered | {
-                name: [*gathered[name], *new] for name, new in zip(engines, looked, strict=True)
-            }
-            for name in list(engines) if design.keyed and design.request.stop_early else ():
-                test = partial(
-                    key_findings,
-                    design.mark,
-                    design.keys,
-                    gathered[name],
-                    tests=len(design.keys) * len(gathered),
-                )
-                if any(found.matched for found in self.cache.once((name, end), test)):
-                    del engines[name]
+            looked = side_by_side(partial(self._look, e, design.prompts[start:end]) for e in due.values())
+            for name, answers in zip(due, looked, strict=True):
+                self.gathered[name] += answers
+            self._excuse_matched(engines)
+
+    @property
+    def spent(self) -> float:
+        """Cached answers count too, so that the store's contents never decide how far an audit goes."""
+        return sum(filter(None, self.costs.values()))
+
+    def _excuse_matched(self, engines: dict[str, Engine]) -> None:
+        design, tests = self.design, len(self.design.keys) * len(self.gathered)
+        for name in list(engines) if design.keyed and design.request.stop_early else ():
+            answers, trials = self.gathered[name], self.trials[name]
+            test = partial(key_findings, design.mark, design.keys, answers, trials, tests=tests)
+            if any(found.matched for found in self.cache.once((name, len(answers), len(trials)), test)):
+                del engines[name]
+
+    def _course(self, engine: Engine) -> Course:
+        """An endpoint is tried only for what a test could use."""
+        is_tried = self.design.tests != ("sampled",)
+        return self.design.course(engine.model, permitted(self, engine) if is_tried else ())
+
+    def _trials(self, engine: Engine, test: Test) -> list[Trial]:
+        mark = self.design.keyed
+        assert mark
+        references = self.cache.once("references", self._references) or own_base(mark, engine)
+        trials = trials_of(self, mark, engine, test, references)
+        self.costs |= dollars_spent_on(self, engine, mark.openings, NEEDS[test])
+        return trials
+
+    def _references(self) -> dict[Reference, Engine]:
+        """One is known by the hash of its weights, so a copy in a folder or a moved branch fools nobody."""
+        named, found = self.design.keyed.references if self.design.keyed else [], {}
+        for name in self.design.request.references:
+            revision = next((each.revision for each in named if each.model == name), None)
+            engine = self._engine(Suspect(model=name, revision=revision))
+            assert engine.checkpoint
+            own = Reference(model=Path(name).name, revision=engine.checkpoint.revision)
+            found[next((each for each in named if each.revision == own.revision), own)] = engine
+        return found
 
     def _suspects(self) -> dict[str, Engine]:
         models, scorer = self.design.request.models, self.design.keyed and self.design.keyed.scorer
@@ -84,6 +121,7 @@ class Examination(Job):
             raise InputError(
                 "Two suspects have one name. Audit them apart, or save their answers under two names."
             )
+        self.cache.once("references", self._references)
         for engine in (*engines.values(), *([opened(scorer, self.cache)] if scorer else [])):
             engine.check()
             engine.check_machine()
@@ -148,7 +186,9 @@ class Examination(Job):
             )
             for a in saved.rows
         ]
-        if not design.can_pay(design.scoring([Sample(e.prompt, e.response, e.reasoning) for e in exchanges])):
+        if not design.can_pay(
+            [most_dollars(design.scoring([Sample(e.prompt, e.response, e.reasoning) for e in exchanges]))]
+        ):
             raise InputError("Scoring these responses may cost more than the limit on dollars. Raise it.")
         rows = list(zip(saved.rows, self._scored(exchanges), strict=True))
         # A try that failed often names no model. As a suspect of its own, it would raise the bar.

@@ -9,15 +9,18 @@ from caltrop_core.audit.invitations import calls_for, is_about_code
 from caltrop_core.audit.statistics import audit_p_values, interval
 from caltrop_core.endings import Status
 from caltrop_core.identity import identify
-from caltrop_core.marks.counts import BinomialCounts
+from caltrop_core.marks.counts import BinomialCounts, Counts, ScoreCounts
 from caltrop_core.marks.habit import Habit
 from caltrop_core.marks.key import Key
 from caltrop_core.marks.mark import KeyedMark, Mark, Reading
+from caltrop_core.marks.trials import Test, Trial
 from caltrop_core.text.reasoning import split_reasoning
 
 PRESENT_ABOVE, ABSENT_BELOW, LEAST_ANSWERS = 0.2, 0.1, 20
 # How answers are read in the bundles that this release writes.
 READING_VERSION = 2
+# With more of its openings unanswered, a trial could have been picked over.
+MOST_UNANSWERED = 0.05
 Verdict = Literal["present", "absent", "inconclusive"]
 
 
@@ -56,6 +59,7 @@ class Scores:
 
 
 Scored = list[tuple[Exchange, Scores]]
+Trials = Mapping[str, Sequence[Trial]]
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,11 @@ class KeyFinding:
     with_variant: int
     matches: int
     # What those two count.
-    counted: Literal["answers", "pairs"] = "answers"
+    counted: Literal["answers", "pairs", "choices"] = "answers"
+    # The test that gave the least p-value, which the counts are of, and all that were taken.
+    test: Test = "sampled"
+    reference: str | None = None
+    tried: tuple[Test, ...] = ("sampled",)
 
 
 @dataclass(frozen=True)
@@ -142,7 +150,9 @@ def looks_at(mark: KeyedMark, by_prompt: Mapping[str, Scores]) -> list[list[Scor
     return [[by_prompt[prompt] for prompt in prompts[:look]] for look in looks if look <= len(prompts)]
 
 
-def key_findings(mark: Mark, keys: Sequence[Key], answers: Scored, *, tests: int) -> list[KeyFinding]:
+def key_findings(
+    mark: Mark, keys: Sequence[Key], answers: Scored, trials: Sequence[Trial] = (), *, tests: int
+) -> list[KeyFinding]:
     """`tests` is the audit's keys times its suspects."""
     if not (keys and isinstance(mark, KeyedMark)):
         return []
@@ -151,7 +161,38 @@ def key_findings(mark: Mark, keys: Sequence[Key], answers: Scored, *, tests: int
     is_single = all(len(own) == 1 or not own[0][1].is_usable for own in turns)
     firsts = {exchange.prompt: scores for (exchange, scores), *_ in turns if exchange.history is None}
     committed = looks_at(mark, firsts) if is_single and len(firsts) == len(turns) else None
-    return findings_of_keys(mark, keys, committed, [own[0][1] for own in turns], tests=tests)
+    return findings_of_keys(mark, keys, committed, [own[0][1] for own in turns], trials, tests=tests)
+
+
+@dataclass(frozen=True)
+class _Taken:
+    """One test of one suspect."""
+
+    test: Test
+    reference: str | None
+    is_committed: bool
+    # For each key, its counts at the last look and its p-value.
+    results: list[tuple[Counts, float]]
+
+
+def _take(
+    mark: KeyedMark,
+    keys: Sequence[Key],
+    test: Test,
+    counters: Sequence[Callable[[Key], Counts]],
+    looks: Sequence[int],
+) -> list[tuple[Counts, float]]:
+    series = [[counter(key) for counter in counters] for key in keys]
+    p_values = audit_p_values(series, looks, splits=mark.splits(test))
+    return [(counts[-1], p_value) for counts, p_value in zip(series, p_values, strict=True)]
+
+
+def _shown(counts: Counts) -> dict[str, Any]:
+    if isinstance(counts, BinomialCounts):
+        return {"with_variant": counts.pairs, "matches": counts.green, "counted": "pairs"}
+    if isinstance(counts, ScoreCounts):
+        return {"with_variant": len(counts.counts), "matches": counts.matches, "counted": "choices"}
+    return {"with_variant": sum(map(sum, counts.counts)), "matches": counts.matches}
 
 
 def findings_of_keys(
@@ -159,21 +200,41 @@ def findings_of_keys(
     keys: Sequence[Key],
     committed: list[list[Scores]] | None,
     every: list[Scores],
+    trials: Sequence[Trial] = (),
     *,
     tests: int,
 ) -> list[KeyFinding]:
-    looks = [[scores.reading for scores in look] for look in committed or [every]]
-    counts = [[mark.count(readings, key) for readings in looks] for key in keys]
-    p_values, found = audit_p_values(counts, mark.audit.looks if committed else []), []
-    for key, (*_, last), p_value in zip(keys, counts, p_values, strict=True):
-        matched = p_value * tests <= mark.audit.level
-        shown: Any = (
-            (last.pairs, last.green, "pairs")
-            if isinstance(last, BinomialCounts)
-            else (sum(map(sum, last.counts)), last.matches, "answers")
+    taken, strangers = [], {trial.reference for trial in trials} - {None, *mark.references}
+    for trial in trials:
+        results = _take(mark, keys, trial.test, [mark.trial_counter(trial)], [])
+        is_whole = trial.unanswered <= MOST_UNANSWERED * len(mark.openings)
+        taken.append(_Taken(trial.test, trial.reference and trial.reference.model, is_whole, results))
+    if every or not trials:
+        counters = [mark.counter([scores.reading for scores in look]) for look in committed or [every]]
+        results = _take(mark, keys, "sampled", counters, mark.audit.looks if committed else [])
+        taken.append(_Taken("sampled", None, bool(committed), results))
+    found, tried = [], tuple(dict.fromkeys(each.test for each in taken))
+    for place, key in enumerate(keys):
+        best, (counts, least) = min(
+            ((each, each.results[place]) for each in taken), key=lambda pair: pair[1][1]
         )
-        outcome: Any = ("matched" if matched else "inconclusive", "committed" if committed else "uncommitted")
-        found.append(KeyFinding(key.id, p_value, matched, outcome[0], outcome[1], last.queries, *shown))
+        # The design left no part of its level for a reference that it does not name.
+        p_value = min(1, least * (1 + len(strangers)))
+        matched = p_value * tests <= mark.audit.level
+        found.append(
+            KeyFinding(
+                key.id,
+                p_value,
+                matched,
+                "matched" if matched else "inconclusive",
+                "committed" if best.is_committed and not strangers else "uncommitted",
+                counts.queries,
+                **_shown(counts),
+                test=best.test,
+                reference=best.reference,
+                tried=tried,
+            )
+        )
     return found
 
 
@@ -202,7 +263,9 @@ def _on_habit(answers: Scored) -> tuple[Verdict, int, int, str | None]:
     return "inconclusive", n, fired, f"{cut} answers were cut before it had to show." if cut else None
 
 
-def findings(mark: Mark, keys: Sequence[Key], suspects: Mapping[str, Scored], *, tests: int) -> list[Finding]:
+def findings(
+    mark: Mark, keys: Sequence[Key], suspects: Mapping[str, Scored], trials: Trials, *, tests: int
+) -> list[Finding]:
     found = []
     for model, answers in suspects.items():
         verdict, n, fired, why = _on_habit(answers)
@@ -217,7 +280,7 @@ def findings(mark: Mark, keys: Sequence[Key], suspects: Mapping[str, Scored], *,
                 queries=len(answers),
                 unusable=sum(not scores.is_usable for _, scores in turns),
                 truncated=sum(exchange.status == Status.TRUNCATED for exchange, _ in turns),
-                keys=key_findings(mark, keys, answers, tests=tests),
+                keys=key_findings(mark, keys, answers, trials.get(model, ()), tests=tests),
                 why=why if isinstance(mark, Habit) else "This mark shows only under its key.",
             )
         )

@@ -29,7 +29,9 @@ def scores_of(mark: Mark, exchange: Exchange, reading: Reading | None) -> Scores
     )
 
 
-def findings(mark: Mark, keys: Sequence[Key], suspects: Mapping[str, Scored], *, tests: int) -> list[Finding]:
+def findings(
+    mark: Mark, keys: Sequence[Key], suspects: Mapping[str, Scored], trials: rules.Trials, *, tests: int
+) -> list[Finding]:
     found = []
     for model, answers in suspects.items():
         first = {exchange.prompt or exchange.response: scores for exchange, scores in reversed(answers)}

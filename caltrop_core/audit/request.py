@@ -6,6 +6,7 @@ from pydantic import PositiveFloat, PositiveInt, field_validator, model_validato
 
 from caltrop_core.engines.config import Model
 from caltrop_core.engines.engine import Ability
+from caltrop_core.marks.trials import Test
 from caltrop_core.readers import Columns
 from caltrop_core.settings import Settings
 
@@ -39,6 +40,10 @@ class AuditRequest(Settings):
     max_tokens: PositiveInt | None = None
     # For a mark in the teacher's tokens: that model, or a folder with it.
     tokenizer: str | None = None
+    # By default, all that a suspect permits, the strongest first.
+    test: Test | None = None
+    # Models whose likelihoods are subtracted. By default, the base of an adapter, if the design names it.
+    references: list[str] = []
     stop_early: bool = True
     bundle: str | None = None
 
@@ -59,4 +64,10 @@ class AuditRequest(Settings):
             raise ValueError("a key commits to its own token limit, so leave `max_tokens` out")
         if self.responses and (self.max_queries or self.max_tokens):
             raise ValueError("saved responses are all read, so leave `max_queries` and `max_tokens` out")
+        if self.responses and self.test not in (None, "sampled"):
+            raise ValueError(
+                f"saved responses allow only the test `sampled`; '{self.test}' needs a model to ask"
+            )
+        if self.references and (self.responses or self.test not in (None, "likelihood")):
+            raise ValueError("only the test `likelihood` takes references")
         return self

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
 from functools import cache
 from typing import Any
 
@@ -33,14 +32,17 @@ def _rows(query: str) -> list[tuple[Any, ...]]:
         return cursor.execute(query).fetchall()
 
 
-def audit_p_values(series: Sequence[Sequence[Counts]], looks: Sequence[int]) -> list[float]:
+def audit_p_values(series: Sequence[Sequence[Counts]], looks: Sequence[int], *, splits: int) -> list[float]:
     """For each key's counts at the looks taken. `looks` are the design's, or none if uncommitted."""
-    rows = [asdict(counts) | {"series": place} for place, own in enumerate(series) for counts in own]
+    rows = [vars(counts) | {"series": place} for place, own in enumerate(series) for counts in own]
+    rows = [row | {"matches": row["score"]} if "score" in row else row for row in rows]
     numbered = json.dumps([row | {"test": number} for number, row in enumerate(rows)])
     given = f"from_json({quoted(numbered)}, '{json.dumps([_COLUMNS])}')"
     query = f"""
         WITH tests AS MATERIALIZED (SELECT unnest(row) FROM (SELECT unnest({given}) AS row))
-        SELECT audit_p_value(arg_max(p_value, queries), min(p_value), max(queries), {list(looks)}::BIGINT[])
+        SELECT audit_p_value(
+            arg_max(p_value, queries), min(p_value), max(queries), {list(looks)}::BIGINT[], splits := {splits}
+        )
         FROM tests JOIN {_P_VALUES[series[0][0].table]}('tests') USING (test)
         GROUP BY series ORDER BY series"""
     return [p_value for (p_value,) in _rows(query)]

@@ -19,6 +19,7 @@ from caltrop_core.keys import load_key
 from caltrop_core.marks.key import Key, canonical_spelling
 from caltrop_core.marks.mark import KeyedMark, Mark, Sample
 from caltrop_core.marks.registry import build_mark
+from caltrop_core.marks.trials import Trial
 
 # A browser or a reader shows these as a page.
 _PAGES = {".htm", ".html", ".xhtml", ".xht", ".shtml", ".mht", ".mhtml", ".svg", ".pdf"}
@@ -49,6 +50,8 @@ def verify(
     keys = [keys] if isinstance(keys, str | os.PathLike) else keys
     folder, by_commitment = Path(folder), {key.commitment: key for key in map(load_key, keys)}
     manifest, mark, suspects, encode = _read(folder)
+    trials = _read_trials(folder, manifest, mark)
+    suspects = {model: [] for model in trials} | suspects
     if manifest.keys and not by_commitment:
         raise InputError("This audit tested a key, which its replay needs. Give it with --key.")
     if strangers := {text.strip().lower() for text in commitments} - by_commitment.keys():
@@ -62,7 +65,7 @@ def verify(
                 sample = Sample(e.prompt, e.response, e.reasoning, e.scorer_reply, encode)
                 reading = mark.read(sample) if given and isinstance(mark, KeyedMark) else None
                 scored[model].append((e, rules.scores_of(mark, e, json.loads(json.dumps(reading)))))
-        return scored, rules.findings(mark, given, scored, tests=len(manifest.keys) * len(suspects))
+        return scored, rules.findings(mark, given, scored, trials, tests=len(manifest.keys) * len(suspects))
 
     scored, replayed = replay(format_1 if manifest.format == 1 else findings)
     for model, answers in suspects.items():
@@ -114,6 +117,24 @@ def _read(folder: Path) -> tuple[bundle.Manifest, Mark, dict[str, Scored], Calla
     return manifest, mark, suspects, encode
 
 
+def _read_trials(folder: Path, manifest: bundle.Manifest, mark: Mark) -> dict[str, list[Trial]]:
+    if not manifest.trials_sha256:
+        return {}
+    try:
+        if bundle.sha256(content := (folder / bundle.TRIALS).read_bytes()) != manifest.trials_sha256:
+            raise VerificationError("its trials have changed since the audit")
+        trials = bundle.TRIALS_FORM.validate_json(content)
+    except (OSError, ValueError):
+        raise VerificationError(f"{bundle.TRIALS} is missing or malformed") from None
+    openings = mark.openings if isinstance(mark, KeyedMark) else []
+    for model, own in trials.items():
+        # A test that was taken twice would be a choice of the better.
+        is_once = len({(trial.test, trial.reference) for trial in own}) == len(own)
+        if not (is_once and openings and all(trial.fits(openings) for trial in own)):
+            raise VerificationError(f"the trials of {model} are not those of its design")
+    return trials
+
+
 def _committed(manifest: bundle.Manifest, mark: Mark, given: dict[str, Key]) -> list[Key]:
     """The keys that were given, in the bundle's order."""
     stated = {key.commitment: key for key in manifest.keys}
@@ -161,7 +182,7 @@ def _check_pages(
     if not is_true:
         raise VerificationError("its page is not the one that its findings give")
     names = {str(path.relative_to(folder)) for path in folder.rglob("*") if not path.is_dir()}
-    others = sorted(names - {bundle.MANIFEST, bundle.ANSWERS, bundle.PAGE, bundle.TOKENIZER})
+    others = sorted(names - {bundle.MANIFEST, bundle.ANSWERS, bundle.PAGE, bundle.TOKENIZER, bundle.TRIALS})
     if page := next((name for name in others if Path(name).suffix.lower() in _PAGES), None):
         raise VerificationError(f"it holds a page that the audit did not write, {page}")
     return others
@@ -200,6 +221,11 @@ def _trusts(manifest: bundle.Manifest, mark: Mark, keys: list[Key], *, is_publis
         trusts.append(f"The findings under {len(manifest.keys) - len(keys)} other keys were not replayed.")
     if keys and isinstance(mark, KeyedMark) and mark.scorer:
         trusts.append("The scorer's replies were read again, and the scorer was not asked again.")
+    if manifest.trials_sha256:
+        trusts.append(
+            f"The continuations and likelihoods in {bundle.TRIALS} were not asked for again. Anyone who can "
+            "reach the suspect and the references can check them."
+        )
     if manifest.tokenizer:
         trusts.append(
             f"No key commits to the tokenizer, and one made to fit can frame any model. Check that "

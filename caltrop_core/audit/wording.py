@@ -9,6 +9,16 @@ MATCH_MEANS = (
     "A match shows that the answers depend on replies marked with that key. It does not show who collected "
     "them: whoever can query the teacher can learn its map and imitate it."
 )
+_COUNTED = {
+    "answers": "{} show a variant and {} the key's",
+    "pairs": "{} pairs of tokens count, and {} are green",
+    "choices": "{} choices show, and in {} the key's variant leads",
+}
+_UNCOMMITTED = {
+    True: " Uncommitted: these are not the committed probes, so it holds only if none was picked or dropped.",
+    False: " Uncommitted: openings went unanswered, or the design does not name a reference. So it holds only "
+    "if none was picked or made to fit.",
+}
 
 
 def on_habit(found: Finding) -> str:
@@ -25,17 +35,10 @@ def on_habit(found: Finding) -> str:
 
 def on_key(found: KeyFinding) -> str:
     outcome = "yes" if found.matched else "inconclusive"
-    caveat = (
-        " Uncommitted: these are not the committed probes, so it holds only if none was picked or dropped."
-        if found.probes == "uncommitted"
-        else ""
-    )
-    shown = (
-        "show a variant and {} the key's"
-        if found.counted == "answers"
-        else "pairs of tokens count, and {} are green"
-    )
-    return (
-        f"Matches the key {found.key_id}: {outcome}, p = {found.p_value:.2g}. Of {found.queries} answers, "
-        f"{found.with_variant} {shown.format(found.matches)}.{caveat}"
-    )
+    caveat = _UNCOMMITTED[found.tried == ("sampled",)] if found.probes == "uncommitted" else ""
+    shown = _COUNTED[found.counted].format(found.with_variant, found.matches)
+    asked = f"Of {found.queries} {'answers' if found.test == 'sampled' else 'openings'}"
+    if found.counted == "choices":
+        against = f", against {found.reference}" if found.reference else ""
+        asked = f"The test is `{found.test}`{against}, and p allows for every test. {asked}"
+    return f"Matches the key {found.key_id}: {outcome}, p = {found.p_value:.2g}. {asked}, {shown}.{caveat}"

@@ -18,7 +18,7 @@ from caltrop_core.scheduler.job import Step, side_by_side
 from caltrop_core.scheduler.requests import Requests, requests_to
 from caltrop_core.scheduler.surprisals import score_tokens
 from caltrop_core.scheduler.unit import Stage
-from caltrop_core.study.study import AUDIT, HELD_OUT, LIBRARIES, ProblemSet
+from caltrop_core.study.study import AUDIT, HELD_OUT, LIBRARIES, OPENINGS, ProblemSet
 
 Probe = tuple[Sequence[str], Sampling]
 
@@ -55,7 +55,11 @@ def probe(run: ArmRun, model: Engine) -> None:
         branches += [partial(count_trials, run, model, mark, key) for mark, key in study.keyed]
     side_by_side(branches)
     # Keys of one design share its readings and openings, which are listed once.
-    run.steps[:] = [s for place, s in enumerate(run.steps) if s.probe != AUDIT or s not in run.steps[:place]]
+    run.steps[:] = [
+        s
+        for place, s in enumerate(run.steps)
+        if s.probe not in (AUDIT, OPENINGS) or s not in run.steps[:place]
+    ]
 
 
 def requests_for(run: ArmRun, model: Engine, asked: Probe) -> Requests:

@@ -1,5 +1,6 @@
 """The tests that begin an answer for a model, for a study and an audit alike."""
 
+import math
 from dataclasses import asdict, replace
 from functools import partial
 
@@ -12,7 +13,7 @@ from caltrop_core.marks.trials import NEEDS, Reference, Test, Trial
 from caltrop_core.scheduler.job import Job, side_by_side
 from caltrop_core.scheduler.openings import continuations_of, likelihoods_of, permitted
 from caltrop_core.scheduler.unit import Stage
-from caltrop_core.study.study import AUDIT
+from caltrop_core.study.study import AUDIT, OPENINGS
 
 VERSION = 1
 
@@ -34,12 +35,14 @@ def trials_of(
     """Likelihoods give a trial as they are, and one for each reference."""
     if test == "continued":
         return [
-            Trial(test, continuations_of(job, model, mark.openings, Stage.PROBE, system=system, probe=AUDIT))
+            Trial(
+                test, continuations_of(job, model, mark.openings, Stage.PROBE, system=system, probe=OPENINGS)
+            )
         ]
 
     def weighed(engine: Engine) -> list[list[float]]:
-        rows = likelihoods_of(job, engine, mark.openings, Stage.PROBE, system=system, probe=AUDIT)
-        return [row or [] for row in rows]
+        rows = likelihoods_of(job, engine, mark.openings, Stage.PROBE, system=system, probe=OPENINGS)
+        return [row if row and all(map(math.isfinite, row)) else [] for row in rows]
 
     own, *others = side_by_side(partial(weighed, engine) for engine in (model, *references.values()))
     alone = Trial(test, likelihoods=own)
@@ -50,7 +53,7 @@ def trials_of(
 def count_trials(run: ArmRun, model: Engine, mark: KeyedMark, key: Key) -> None:
     def count(test: Test) -> None:
         trials = trials_of(run, mark, model, test, own_base(mark, model), run.served_behind)
-        seen = identify([[t.continuations, t.likelihoods, t.reference_likelihoods] for t in trials])
+        seen = identify([trial.rows for trial in trials])
         spec = {"trials": seen, "key": key.names[0], "beacon": key.names[1], "version": VERSION}
 
         def rows() -> list[dict[str, object]]:

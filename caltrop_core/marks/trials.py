@@ -1,10 +1,13 @@
 """The tests that begin an answer for the suspect, and what it gave in them."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from pydantic import Field
 
+from caltrop_core.engines.chat import Opening
 from caltrop_core.engines.engine import Ability
 from caltrop_core.settings import Settings
 
@@ -32,6 +35,27 @@ class Trial:
     likelihoods: list[list[float]] = field(default_factory=list)
     reference: Reference | None = None
     reference_likelihoods: list[list[float]] = field(default_factory=list)
+
+    @property
+    def rows(self) -> list[Sequence[Sequence[object]]]:
+        """The lists that its test fills."""
+        if self.test == "continued":
+            return [self.continuations]
+        return [self.likelihoods, self.reference_likelihoods] if self.reference else [self.likelihoods]
+
+    @property
+    def unanswered(self) -> int:
+        return sum(not all(row) for row in zip(*self.rows, strict=True))
+
+    def fits(self, openings: Sequence[Opening]) -> bool:
+        if self.test == "sampled" or any(len(row) != len(openings) for row in self.rows):
+            return False
+        if self.test == "continued":
+            weights = [weight for own in self.continuations for _, weight in own]
+            return self.reference is None and all(0 <= weight <= 1 for weight in weights)
+        given = (each for row in self.rows for each in zip(row, openings, strict=True))
+        numbers = (number for own in (*self.likelihoods, *self.reference_likelihoods) for number in own)
+        return all(len(own) in (0, len(o.endings)) for own, o in given) and all(map(math.isfinite, numbers))
 
     def gains(self, place: int) -> list[float]:
         """The log-probabilities of an opening's endings, less the reference's."""

@@ -17,7 +17,7 @@ from caltrop_core.store.tables import CATALOGUE, ID_COLUMNS, add_new, quoted, re
 
 MANIFEST = "caltrop-export.json"
 # Any other probe is someone else's benchmark. Its outcomes travel, but not its prompts or answers.
-_OWN_PROBES = "('libraries', 'algorithms', 'audit')"
+_OWN_PROBES = "('libraries', 'algorithms', 'audit', 'openings')"
 _SCOPE = """
     WITH own_steps AS (FROM steps ANTI JOIN secret_steps USING (study, arm, position) WHERE study = {study}),
     nodes AS (SELECT node_id FROM own_steps),

@@ -33,6 +33,7 @@ from caltrop_core.study.settings import Benchmark, Families, HabitUse, Study, re
 from caltrop_core.versions.releases import Releases, load_releases, merge
 
 LIBRARIES, SCRAPE, TRAINING, AUDIT, HELD_OUT = "libraries", "scrape", "training", "audit", "held-out"
+OPENINGS = "openings"
 StudySource = str | os.PathLike[str] | Mapping[str, Any] | Study
 T = TypeVar("T")
 
@@ -199,6 +200,7 @@ class LoadedStudy:
                 SCRAPE,
                 TRAINING,
                 AUDIT,
+                OPENINGS,
                 HELD_OUT,
                 *(p.name for p in self.benchmarks_of(arm)),
             ]
