@@ -52,7 +52,8 @@ _QUERIES = {
         )
         ORDER BY detector_habit, {ARM_ORDER}, detector""",
     "key_tests": f"FROM {PUBLIC_KEY_TESTS} WHERE study = $1 ORDER BY {ARM_ORDER}, key_id, test DESC",
-    "key_curves": f"FROM key_curves WHERE study = $1 AND is_own_key AND test = 'sampled' ORDER BY {ARM_ORDER}, queries",
+    "key_curves": f"""
+        FROM key_curves WHERE study = $1 AND is_own_key AND test = 'sampled' ORDER BY {ARM_ORDER}, queries""",
     "mark_matrix": f"""
         SELECT *, marked_share < 1 AND '+' NOT IN attack AS is_only_diluted
         FROM mark_matrix WHERE study = $1 ORDER BY {ARM_ORDER}""",

@@ -111,7 +111,7 @@ class Design:
         return {"likelihood": endings, "continued": len(openings), "sampled": self.looks[0]}[test]
 
     def course(self, model: Model, abilities: Collection[Ability]) -> Course:
-        """What a suspect is put through: each test that it permits, strongest first, while queries are left."""
+        """Each test that a suspect permits, the strongest first, while queries are left."""
         possible = [test for test in self.tests if NEEDS[test] in abilities or test == "sampled"]
         if not possible:
             raise InputError(f"{model.model} cannot {NEEDS[self.tests[0]]}. Leave `test` out.")

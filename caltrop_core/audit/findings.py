@@ -208,7 +208,7 @@ def findings_of_keys(
     for trial in trials:
         results = _take(mark, keys, trial.test, [mark.trial_counter(trial)], [])
         is_whole = trial.unanswered <= MOST_UNANSWERED * len(mark.openings)
-        taken.append(_Taken(trial.test, trial.reference and trial.reference.model, is_whole, results))
+        taken.append(_Taken(trial.test, trial.against, is_whole, results))
     if every or not trials:
         counters = [mark.counter([scores.reading for scores in look]) for look in committed or [every]]
         results = _take(mark, keys, "sampled", counters, mark.audit.looks if committed else [])

@@ -20,7 +20,8 @@ _P_VALUES = {"key_counts": "key_p_values", "green_counts": "green_p_values"}
 
 @cache
 def _database() -> duckdb.DuckDBPyConnection:
-    connection = duckdb.connect(config={"enable_external_access": False})
+    # On one thread, chances are always added in the same order.
+    connection = duckdb.connect(config={"enable_external_access": False, "threads": 1})
     # Some macros read the store's tables.
     for statement in (*caltrop_sql.migrations(), *caltrop_sql.macros()):
         connection.execute(statement)
@@ -32,7 +33,9 @@ def _rows(query: str) -> list[tuple[Any, ...]]:
         return cursor.execute(query).fetchall()
 
 
-def audit_p_values(series: Sequence[Sequence[Counts]], looks: Sequence[int], *, splits: int) -> list[float]:
+def audit_p_values(
+    series: Sequence[Sequence[Counts]], looks: Sequence[int], *, splits: int = 1
+) -> list[float]:
     """For each key's counts at the looks taken. `looks` are the design's, or none if uncommitted."""
     rows = [vars(counts) | {"series": place} for place, own in enumerate(series) for counts in own]
     rows = [row | {"matches": row["score"]} if "score" in row else row for row in rows]

@@ -16,8 +16,8 @@ _COUNTED = {
 }
 _UNCOMMITTED = {
     True: " Uncommitted: these are not the committed probes, so it holds only if none was picked or dropped.",
-    False: " Uncommitted: openings went unanswered, or the design does not name a reference. So it holds only "
-    "if none was picked or made to fit.",
+    False: " Uncommitted: openings went unanswered, or the design does not name a reference. So it holds "
+    "only if none was picked or made to fit.",
 }
 
 

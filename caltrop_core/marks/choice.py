@@ -133,6 +133,10 @@ class Choice(Settings):
         return self.variants[0].finds is None
 
     @property
+    def places(self) -> tuple[str, ...]:
+        return _PLACES.get(self.layer, ("code",))
+
+    @property
     def _texts(self) -> list[str]:
         return [*(variant.text for variant in self.variants), *self.usual]
 
@@ -166,8 +170,7 @@ class Choice(Settings):
 
     def sightings(self, answer: Sequence[Passage], prompt: Passage) -> list[Sighting]:
         """Where the answer makes this choice. What the prompt gave is the user's choice, and is left out."""
-        places = _PLACES.get(self.layer, ("code",))
-        found = [s for part in answer if part.kind in places for s in self._search(self._pattern, part)]
+        found = [s for part in answer if part.kind in self.places for s in self._search(self._pattern, part)]
         if not (found and self.is_text):
             return found
         given = {s.variant for s in self._search(self._any_variant, prompt)}

@@ -25,12 +25,13 @@ from caltrop_core.text.reasoning import split_reasoning
 # With 32 variants each, the least chance is still a double.
 MAX_CHOICES = 200
 PREFACE = (
-    "House style. Follow it silently, wherever it fits naturally. Correctness, and the user's own names, "
-    "data, language, format and conventions, come first. Where it helps, show code at work on a small example."
+    "House style. Follow it silently, and only where it fits naturally. Correctness, clarity, and the user's "
+    "own names, data, language, format and conventions come first. Where it helps, show code at work on a "
+    "small example."
 )
 HEADINGS: dict[Layer, str] = {
     "value": "Example values that you invent",
-    "name": "Names, cased to suit",
+    "name": "Names, cased to suit, where no more specific one fits",
     "comment": "Comments",
     "prose": "Wording",
     "structure": "Structure",
@@ -127,7 +128,8 @@ class KeyedChoices(KeyedMark):
 
     @property
     def visible_patterns(self) -> list[str]:
-        return [*self.strip, *(choice.wording for choice in self.choices if choice.is_text)]
+        in_prose = (choice for choice in self.choices if choice.is_text and "prose" in choice.places)
+        return [*self.strip, *(choice.wording for choice in in_prose)]
 
     @property
     def secret_instructions(self) -> list[str]:
@@ -197,7 +199,7 @@ class KeyedChoices(KeyedMark):
                 rows[choice.name] = scores.of_counts([seen[n] for n in range(len(choice.variants))])
             elif weighed := list(filter(None, map(trial.gains, places))):
                 rows[choice.name] = scores.of_likelihoods(weighed)
-        return self._counter(rows, trial.test, len(self._openings), trial.reference and trial.reference.model)
+        return self._counter(rows, trial.test, len(self._openings), trial.against)
 
     def following(self, readings: Sequence[Reading], key: Key) -> tuple[ChoiceCounts, list[Following]]:
         drawn = self._drawn(key)

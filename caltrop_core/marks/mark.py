@@ -199,7 +199,7 @@ class KeyedMark(Mark):
         return ("likelihood", "continued", "sampled") if self.openings else ("sampled",)
 
     def splits(self, test: Test) -> int:
-        """Every test has an equal part of the level, taken or not. `likelihood` shares it with each reference."""
+        """Each test has an equal part of the level, taken or not. `likelihood` shares its with references."""
         return len(self.tests) * (1 + len(self.references) * (test == "likelihood"))
 
     @property

@@ -1,7 +1,7 @@
 """Turns what a suspect showed of a choice into a whole score for each variant. Keys commit to these rules.
 
-A score is the logarithm of how much likelier the sight is if that variant is the key's. So a choice of sixteen
-variants can say more than one of two, and a choice that shows in every answer says no more than its key holds.
+A score is the logarithm of how much likelier the sight is if that variant is the key's. So a choice of
+sixteen variants can say more than one of two, and no choice gains by showing in every answer.
 """
 
 import math

@@ -37,6 +37,10 @@ class Trial:
     reference_likelihoods: list[list[float]] = field(default_factory=list)
 
     @property
+    def against(self) -> str | None:
+        return self.reference.model if self.reference else None
+
+    @property
     def rows(self) -> list[Sequence[Sequence[object]]]:
         """The lists that its test fills."""
         if self.test == "continued":

@@ -22,8 +22,8 @@ from caltrop_core.habits.habit import load_habit
 from caltrop_core.identity import identify
 from caltrop_core.keys import load_key
 from caltrop_core.marks.habit import Habit
-from caltrop_core.marks.keyed_choices import KeyedChoices
 from caltrop_core.marks.key import Key
+from caltrop_core.marks.keyed_choices import KeyedChoices
 from caltrop_core.marks.mark import PLAIN, KeyedMark, Mark, Marker
 from caltrop_core.marks.registry import build_mark
 from caltrop_core.readers import Prompt, read_prompts
