@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-BENCHMARKS := study generate teacher train api metrics score
+BENCHMARKS := study generate teacher train api metrics score gateway
 ONLY ?= $(BENCHMARKS)
 
 # Where scripts/system-programs puts what it cannot install for the whole system.
@@ -66,5 +66,5 @@ lint: install
 	MYPYPATH=build/packages $(BIN)/mypy -p caltrop $(addprefix -p caltrop_,core sql tasks flows cli)
 	PYTHONPATH=build/packages $(BIN)/lint-imports --no-cache
 
-bench: sandbox install
+bench: sandbox install build/proxy/installed
 	@for name in $(ONLY); do $(BIN)/python -m benchmarks.$$name || exit; done

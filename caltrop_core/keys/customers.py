@@ -66,7 +66,7 @@ def show_key(
     held, book = files.load_key_file(file), Ledger.of(file, ledger)
     mark = load_habit(habit) if habit else files.design_of(held, file)
     key = held.shared if isinstance(held, KeySet) else held
-    if getattr(Marker(mark, key), "style", None) is None:
+    if Marker(mark, key).style is None:
         raise InputError(
             f"{mark.name} has no one text for all requests. Plant it with a gateway, or use quiet-code."
         )
