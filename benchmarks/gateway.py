@@ -25,7 +25,7 @@ sys.path.append(str(ROOT / "tests" / "gateway"))
 from model_server import model_app, serving  # noqa: E402
 
 PROXY = ROOT / "build" / "proxy" / "bin" / "litellm"
-CUSTOMERS, WARM_UP, REQUESTS, MOST_SECONDS = 10_000, 40, 1200, 30
+CUSTOMERS, WARM_UP, REQUESTS, MOST_SECONDS = 10_000, 40, 1200, 25
 ASK = [{"role": "user", "content": "Sort a list of orders by their date. " * 20}]
 LONG = [*[ASK[0], {"role": "assistant", "content": "a b " * 250}] * 30, *ASK]
 BODIES = {
@@ -82,16 +82,15 @@ def main() -> None:
             number = len(whole)
             route = list(BODIES)[number % 4]
             body = {"model": "teacher", "stream": number // 4 % 2 == 1, **BODIES[route]}
-            # One request in ten is its customer's first to this worker, for which the key is derived.
-            headers = {"Authorization": f"Bearer sk-c{number // 10}"}
+            headers = {"Authorization": f"Bearer sk-c{number * 7 % CUSTOMERS}"}
             start = time.perf_counter()
             client.post(f"/v1/{route}", json=body, headers=headers).raise_for_status()
             whole.append(time.perf_counter() - start)
         spent = client.get("/stopwatch").json()
     marked = sum("House style" in json.dumps(body) for _, body in app.state.seen)
-    require(marked == len(spent["request"]) == len(whole), f"{marked} of {len(whole)} requests were marked")
+    require(marked == len(spent["added"]) == len(whole), f"{marked} of {len(whole)} requests were marked")
     line: dict[str, object] = {"name": "gateway", "customers": CUSTOMERS, "requests": len(whole) - WARM_UP}
-    for name, seconds in (("added", spent["request"]), ("after_reply", spent["logs"]), ("whole", whole)):
+    for name, seconds in (spent | {"whole": whole}).items():
         line |= percentiles(name, seconds[WARM_UP:])
     print(json.dumps(line))
 

@@ -15,25 +15,27 @@ from caltrop_core.gateway.litellm_logger import PlantingLogger
 from caltrop_core.gateway.planter import Planter
 
 # For each request: the seconds that its customer waits for, and those spent on logs once the reply has gone.
+ACCOUNTS = ("added", "added_cpu", "after_reply", "after_reply_cpu")
 requests: list[dict[str, float]] = []
 current: ContextVar[dict[str, float] | None] = ContextVar("stopwatch", default=None)
 
 
-def timed(call: Callable[..., Any], account: str = "request", sign: int = 1) -> Callable[..., Any]:
-    def add(start: float) -> None:
+def timed(call: Callable[..., Any], account: str = "added", sign: int = 1) -> Callable[..., Any]:
+    def add(start: tuple[float, float]) -> None:
         if spent := current.get():
-            spent[account] += sign * (time.perf_counter() - start)
+            spent[account] += sign * (time.perf_counter() - start[0])
+            spent[f"{account}_cpu"] += sign * (time.thread_time() - start[1])
 
     @wraps(call)
     def plainly(*args: Any, **options: Any) -> Any:
-        start = time.perf_counter()
+        start = time.perf_counter(), time.thread_time()
         result = call(*args, **options)
         add(start)
         return result
 
     @wraps(call)
     async def awaited(*args: Any, **options: Any) -> Any:
-        start = time.perf_counter()
+        start = time.perf_counter(), time.thread_time()
         result = await call(*args, **options)
         add(start)
         return result
@@ -48,7 +50,7 @@ for name in (
     "log_post_api_call",
 ):
     setattr(PlantingLogger, name, timed(getattr(PlantingLogger, name)))
-setattr(PlantingLogger, "logging_hook", timed(PlantingLogger.logging_hook, "logs"))  # noqa: B010
+setattr(PlantingLogger, "logging_hook", timed(PlantingLogger.logging_hook, "after_reply"))  # noqa: B010
 hook, stack = PlantingLogger(Planter.from_file()), app.middleware_stack
 
 
@@ -69,9 +71,9 @@ async def outermost(scope: Any, receive: Any, send: Any) -> None:
         await send(message)
 
     if scope["path"] == "/stopwatch":
-        report = {account: [spent[account] for spent in requests] for account in ("request", "logs")}
+        report = {account: [spent[account] for spent in requests] for account in ACCOUNTS}
         return await JSONResponse(report)(scope, receive, send)
-    requests.append({"request": 0.0, "logs": 0.0})
+    requests.append(dict.fromkeys(ACCOUNTS, 0.0))
     current.set(requests[-1])
     return await wrapped(scope, receive, timed(to_the_customer, sign=-1))
 

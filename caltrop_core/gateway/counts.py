@@ -22,7 +22,8 @@ from caltrop_core.gateway.settings import GatewaySettings
 _Series = tuple[str, str, str]
 _TABLE = """CREATE TABLE IF NOT EXISTS counts (
     customer TEXT, metric TEXT, outcome TEXT, count INTEGER, PRIMARY KEY (customer, metric, outcome))"""
-_ADD = "INSERT INTO counts VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count"
+_ADD = """INSERT INTO counts VALUES (?, ?, ?, ?)
+    ON CONFLICT (customer, metric, outcome) DO UPDATE SET count = count + excluded.count"""
 
 
 class Counts:

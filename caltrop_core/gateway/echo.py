@@ -14,7 +14,9 @@ from caltrop_core.gateway.apis import SEAM, Addition
 WITHHELD = "The server refused this request. Its message is withheld, because it quoted a system prompt."
 # vLLM's views of the whole prompt, from which our part cannot be cut for certain.
 _WHOLE_PROMPT = ("prompt_token_ids", "prompt_logprobs", "prompt_text", "input_messages")
-_MAY_ECHO = re.compile(rb'"(?:error|instructions|%s)"\s*:\s*[^n\s]' % "|".join(_WHOLE_PROMPT).encode())
+_MAY_ECHO = re.compile(
+    rb'"(?:(?:error|instructions|%s)"\s*:\s*[^n\s]|error"\s*[,}])' % "|".join(_WHOLE_PROMPT).encode()
+)
 _LISTS = ("tokens", "token_logprobs", "top_logprobs", "text_offset")
 _ESCAPE, _WORD = re.compile(r"\\+(?:u[0-9a-fA-F]{4}|[nrt])"), re.compile(r"[A-Za-z0-9]+")
 _QUOTE_WORDS, _OPENING_CHARS = 4, 64

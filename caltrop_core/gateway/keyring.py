@@ -134,6 +134,9 @@ class Keyring:
                 {customer or "": slot for slot, customer in enumerate(holders, self._given_out)}
             )
             self._given_out += len(holders)
+            # Deriving a style takes longer than all the rest of a request's planting.
+            for customer in holders[-_CUSTOMERS_IN_MEMORY:]:
+                self.serving(customer or "")
             self._can_enrol = self.settings.enrol and self._given_out < self._keys.slots
 
     def would_enrol(self, customer: str) -> bool:

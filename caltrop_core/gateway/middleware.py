@@ -9,13 +9,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from caltrop_core.gateway.apis import APIS, Body, Tokens, api_at, api_of
+from caltrop_core.gateway.apis import APIS, Body, Tokens, api_at
 from caltrop_core.gateway.echo import Echo
 from caltrop_core.gateway.planter import Planter, Planting
 from caltrop_core.gateway.replies import App, HidingSend, Message, Receive, Scope, Send, header, with_headers
 
 STORED_RESPONSE = re.compile(r"/responses/.")
-# vLLM's route for SageMaker, which takes a body of any API.
+# vLLM's route for SageMaker, which answers as whichever API accepts the body.
 _ANY_API = "/invocations"
 _TOKENIZED_TEXTS = 1000
 
@@ -88,7 +88,10 @@ class PlantingMiddleware:
 
     async def _decide(self, scope: Scope, body: Body, customer: object, api: str | None) -> Planting:
         if not api:
-            body = APIS[api := api_of(body)].alone(body)
+            planting = await self._decide(scope, APIS["chat"].alone(body), customer, "chat")
+            if planting.outcome != "skipped_error":
+                return planting
+            body = APIS[api := "completions"].alone(body)
         model, asked = str(body.get("model") or ""), list[str]()
 
         def encode(text: str) -> Tokens | None:

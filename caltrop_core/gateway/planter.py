@@ -31,6 +31,7 @@ REFRESH_SECONDS = 1
 _STEPS, _SHARE_CHARS = 10**6, 2000
 _log = logging.getLogger("caltrop.gateway")
 _running: "weakref.WeakSet[Planter]" = weakref.WeakSet()
+_paused: list["Planter"] = []
 
 
 @dataclass(frozen=True, slots=True)
@@ -273,8 +274,21 @@ def _keep_fresh(reference: "weakref.ref[Planter]", closed: threading.Event) -> N
         del planter
 
 
+def _pause_for_fork() -> None:
+    """A child must not inherit an open SQLite transaction."""
+    _paused[:] = _running
+    for planter in _paused:
+        planter._refreshing.acquire()
+
+
+def _resume_after_fork() -> None:
+    while _paused:
+        _paused.pop()._refreshing.release()
+
+
 def _restart_after_fork() -> None:
     """A server that loads its app and then forks its workers hands them no threads."""
+    _resume_after_fork()
     for planter in _running:
         if not planter._closed.is_set():
             planter._counts.start_afresh()
@@ -286,7 +300,9 @@ def _close_all() -> None:
         planter.close()
 
 
-os.register_at_fork(after_in_child=_restart_after_fork)
+os.register_at_fork(
+    before=_pause_for_fork, after_in_parent=_resume_after_fork, after_in_child=_restart_after_fork
+)
 atexit.register(_close_all)
 
 

@@ -39,10 +39,12 @@ class HidingSend:
         kind = message["type"]
         if kind == "http.response.start":
             self._echo = self._find_echo()
-            is_stream = b"text/event-stream" in header(message, "content-type")
-            if self._echo and (message["status"] >= 400 or not is_stream):
+            form = header(message, "content-type").lower()
+            if self._echo and (message["status"] >= 400 or form.startswith(b"application/json")):
                 self._start = message
                 return
+            if not form.startswith(b"text/event-stream"):
+                self._echo = None
             message = with_headers(message, content_length=None) if self._echo else message
         elif kind == "websocket.send" and (echo := self._find_echo()):
             if message.get("text"):

@@ -30,13 +30,10 @@ _TABLES = (
         PRIMARY KEY (published, size))""",
     f"PRAGMA user_version = {_FORMAT}",
 )
-_ADD = "INSERT INTO keys VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL) ON CONFLICT DO "
-_EXTEND = """UPDATE SET since = min(coalesce(since, excluded.since), excluded.since),
-    last_used = nullif(max(coalesce(last_used, 0), coalesce(excluded.last_used, 0)), 0)"""
-
-
-class FullError(InputError):
-    """Every slot of a key set has been given out."""
+_ADD = "INSERT OR IGNORE INTO keys VALUES (?, ?, ?, ?, ?, ?, NULL, NULL, NULL)"
+_USE = """UPDATE keys SET since = min(coalesce(since, ?4), ?4),
+    last_used = nullif(max(coalesce(last_used, 0), coalesce(?5, 0)), 0)
+    WHERE published = ?1 AND slot = ?2 AND customer = ?3"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,9 +65,12 @@ def checked_name(customer: object) -> str:
     return customer
 
 
-def _row(key: Key, since: float | None = None, last_used: float | None = None) -> tuple[object, ...]:
-    place = key.published, key.slot.index if key.slot else SHARED_SLOT, key.customer or ""
-    return *place, key.commitment, key.habit, since or time.time(), since, last_used
+def _place(key: Key) -> tuple[str, int, str]:
+    return key.published, key.slot.index if key.slot else SHARED_SLOT, key.customer or ""
+
+
+def _row(key: Key) -> tuple[object, ...]:
+    return *_place(key), key.commitment, key.habit, time.time()
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ class Ledger:
         else:
             keys = [drawn.key(slot, customer) for slot, customer in enumerate([None, *customers])]
         with self._transaction(writes=True, creates=True) as db:
-            db.executemany(_ADD + "NOTHING", map(_row, keys))
+            db.executemany(_ADD, map(_row, keys))
         if isinstance(drawn, KeySet) and len(keys) > 1:
             self.commit_roster(drawn)
 
@@ -141,13 +141,13 @@ class Ledger:
                     f"The customer {customer!r} has no key in the set {keys.id}. Check the name."
                 )
             if free >= keys.slots:
-                raise FullError(
+                raise InputError(
                     f"All {keys.slots - 1:,} customers' keys of the set {keys.id} have been given out. "
                     "Draw a larger set with `caltrop key rotate`."
                 )
             retire = "UPDATE keys SET retired = ? WHERE published = ? AND customer = ? AND retired IS NULL"
             db.execute(retire, [time.time(), *place])
-            db.execute(_ADD + "NOTHING", _row(key := keys.key(free, customer)))
+            db.execute(_ADD, _row(key := keys.key(free, customer)))
             return key
 
     def holders(self, keys: KeySet, start: int = 0) -> list[str | None]:
@@ -160,7 +160,9 @@ class Ledger:
     def record_use(self, uses: Sequence[tuple[Key, float, float | None]]) -> None:
         """Each key with its first and its last use. One that was only shown has no last."""
         with self._transaction(writes=True, creates=not any(key.slot for key, _, _ in uses)) as db:
-            db.executemany(_ADD + _EXTEND, (_row(*use) for use in uses))
+            # A single key may be older than the ledger. A set's keys get there only by taking a slot.
+            db.executemany(_ADD, (_row(key) for key, _, _ in uses if not key.slot))
+            db.executemany(_USE, ((*_place(key), first, last) for key, first, last in uses))
 
     def retire(self, published: str) -> None:
         with self._transaction(writes=True) as db:

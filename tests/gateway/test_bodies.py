@@ -21,6 +21,7 @@ from traffic import ASK, CACHED, IDS, KINDS, OWN, REQUESTS, USER, body_of, marks
 
 from caltrop_core.gateway import GatewaySettings, Planter
 from caltrop_core.gateway.apis import SEAM
+from caltrop_core.gateway.echo import WITHHELD
 from caltrop_core.habits.habit import load_habit
 from caltrop_core.keys import new_key
 
@@ -171,6 +172,20 @@ def test_an_echo_is_hidden_wherever_a_stream_cuts_it(planter, cuts, is_echoed):
     choices.append({"index": 0, "text": "", "finish_reason": "stop"})
     shown = [planting.hide({"choices": [choice]})["choices"][0]["text"] for choice in choices]
     assert "".join(shown) == ASK * is_echoed + "House of cards"
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        {"type": "error", "message": STYLE[-200:]},
+        {"error": {"message": f"input_value='Be brief....{STYLE[-24:]}'"}},
+        {"type": "response.failed", "response": {"error": {"message": json.dumps(json.dumps(STYLE))}}},
+    ],
+)
+def test_an_error_in_the_middle_of_a_stream_is_found_and_withheld(planter, event):
+    planting = planter.prepare({"messages": [USER]})
+    assert planting.echo.may_be_in(json.dumps(event).encode())
+    assert WITHHELD in json.dumps(planting.hide(event))
 
 
 def test_logprobs_that_cannot_be_cut_are_withheld(planter):

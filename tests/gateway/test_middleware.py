@@ -152,8 +152,10 @@ def test_an_app_names_its_own_customers_and_routes(gateway):
         client.post(path, json=CHAT)
     styles = [gateway.style, show_key(gateway.keys), gateway.style, ASK]
     assert [body["messages"][0]["content"] for body in seen] == styles
+    client.post("/invocations?a", json={"messages": 7, "prompt": ASK})
+    assert seen[-1] == {"prompt": f"{gateway.style}\n\n{ASK}"}
     # With no tokenizer, here or in the app, token ids cannot be marked.
     client.post("/v1/completions?a", json={"prompt": IDS})
     assert seen[-1] == {"prompt": IDS}
-    assert planter.counts == {"marked": 3, "skipped_endpoint": 1, "skipped_tokens": 1}
+    assert planter.counts == {"marked": 4, "skipped_endpoint": 1, "skipped_tokens": 1}
     assert planter.faults == {"customer": 1}
