@@ -22,7 +22,7 @@ from benchmarks.harness import ROOT, require
 from caltrop_core.keys import new_key_set
 
 sys.path.append(str(ROOT / "tests" / "gateway"))
-from model_server import model_app, serving  # noqa: E402
+from model_server import model_app, serving
 
 PROXY = ROOT / "build" / "proxy" / "bin" / "litellm"
 CUSTOMERS, WARM_UP, REQUESTS, MOST_SECONDS = 10_000, 40, 1200, 25

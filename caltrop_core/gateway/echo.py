@@ -134,7 +134,7 @@ class Echo:
         if "text" not in choice:
             # vLLM repeats a chat's last message, which may be the system prompt.
             return map_strings(choice, self.without)
-        index, text, logprobs = choice.get("index"), choice["text"] or "", choice.get("logprobs")
+        index, text, logprobs = choice.get("index"), choice["text"] or "", choice.get("logprobs") or {}
         # The LiteLLM proxy streams every choice under one index, so an echo may begin again.
         if index not in self._choices or ours.prefix[:_OPENING_CHARS] in text:
             self._choices[index] = _Choice()
@@ -148,20 +148,22 @@ class Echo:
                 return choice | {"text": "", "logprobs": None}
             state.is_past, text = True, state.text.replace(ours.prefix, "", 1)
             logprobs, state.shift = _after(ours.prefix, state.logprobs)
-        elif logprobs and logprobs.get("text_offset"):
+        elif logprobs.get("text_offset"):
             logprobs = logprobs | {"text_offset": [at - state.shift for at in logprobs["text_offset"]]}
         return (
-            choice | {"text": text} | ({"logprobs": logprobs} if choice.get("logprobs") or logprobs else {})
+            choice
+            | {"text": text}
+            | ({"logprobs": logprobs or None} if choice.get("logprobs") or logprobs else {})
         )
 
 
-def _after(prefix: str, logprobs: dict[str, list[Any]]) -> tuple[dict[str, Any] | None, int]:
-    """Without the prefix's tokens, and how far that moves the rest. None if they cannot be found."""
+def _after(prefix: str, logprobs: dict[str, list[Any]]) -> tuple[dict[str, Any], int]:
+    """Without the prefix's tokens, and how far that moves the rest. Empty if they cannot be found."""
     # Some tokenizers lose a token's leading space when it is decoded alone.
     tokens, wanted = logprobs.get("tokens", []), "".join(prefix.split())
     bare = ["".join(str(token).split()) for token in tokens]
     if (begins := "".join(bare).find(wanted)) < 0:
-        return None, 0
+        return {}, 0
     first = last = seen = 0
     while seen < begins + len(wanted):
         seen, last = seen + len(bare[last]), last + 1

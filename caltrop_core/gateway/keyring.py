@@ -161,6 +161,6 @@ class Keyring:
         return self._own.get(customer, self.default)
 
     def _derive(self, slot: int, customer: str) -> Served | None:
-        return (
-            self._keys and self.default and self._served(self._keys.key(slot, customer), self.default.ledger)
-        )
+        if not (self._keys and self.default):
+            return None
+        return self._served(self._keys.key(slot, customer), self.default.ledger)

@@ -65,6 +65,9 @@ def _planting(body: _Marked) -> Planting:
 
 
 class Planter:
+    # Each key's first and last use that the ledger does not have yet.
+    _uses: dict[Served, list[float]]
+
     def __init__(
         self, settings: GatewaySettings, *, relative_to: Path = Path(), file: Path | None = None
     ) -> None:
@@ -264,7 +267,7 @@ class Planter:
 
     def _start(self) -> None:
         self._lock, self._refreshing, self._closed = threading.Lock(), threading.Lock(), threading.Event()
-        self._uses: dict[Served, list[float]] = {}
+        self._uses = {}
         threading.Thread(target=_keep_fresh, args=(weakref.ref(self), self._closed), daemon=True).start()
 
 

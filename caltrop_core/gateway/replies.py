@@ -6,7 +6,8 @@ from typing import Any
 
 from caltrop_core.gateway.echo import WITHHELD, Echo
 
-Message = Scope = MutableMapping[str, Any]
+Scope = MutableMapping[str, Any]
+Message = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 App = Callable[[Scope, Receive, Send], Awaitable[None]]
