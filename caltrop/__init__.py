@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from caltrop.calls import audit, open, plan, run
     from caltrop.results import Results
     from caltrop_core.audit import AuditRequest, forecast, verify
+    from caltrop_core.designing.design import design
     from caltrop_core.errors import CaltropError, InputError
     from caltrop_core.habits.habit import load_habit
     from caltrop_core.keys import (
@@ -38,6 +39,7 @@ __all__ = [
     "Study",
     "audit",
     "commit_customers",
+    "design",
     "export_key",
     "forecast",
     "list_keys",
@@ -58,6 +60,7 @@ _HOMES = {
     "caltrop.calls": ["audit", "open", "plan", "run"],
     "caltrop.results": ["Results"],
     "caltrop_core.audit": ["AuditRequest", "forecast", "verify"],
+    "caltrop_core.designing.design": ["design"],
     "caltrop_core.errors": ["CaltropError", "InputError"],
     "caltrop_core.habits.habit": ["load_habit"],
     "caltrop_core.keys": [

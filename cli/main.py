@@ -7,6 +7,7 @@ import typer
 
 from caltrop_cli import (
     audit_commands,
+    design_command,
     file_commands,
     key_commands,
     serve_command,
@@ -28,6 +29,7 @@ for command in (
     study_commands.init,
     study_commands.plan,
     study_commands.run,
+    design_command.design,
     study_commands.preflight,
     serve_command.serve,
     audit_commands.audit,

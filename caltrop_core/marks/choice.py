@@ -1,11 +1,11 @@
 """A choice that any answer may meet, and how its variants are found in a text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
 import regex
-from pydantic import Field, model_validator
+from pydantic import Field, model_serializer, model_validator
 
 from caltrop_core.marks.mark import Text
 from caltrop_core.settings import Settings
@@ -42,6 +42,10 @@ class Variant(Settings):
         if not isinstance(given, str | int) or isinstance(given, bool):
             raise ValueError(f"put the variant {given} in quotes")
         return {"text": str(given)}
+
+    @model_serializer(mode="wrap")
+    def _as_written(self, dump: Callable[[Self], dict[str, Any]]) -> Any:
+        return dump(self) if self.finds or self.ending else self.text
 
     @property
     def filling(self) -> str:
@@ -131,6 +135,21 @@ class Choice(Settings):
     def is_text(self) -> bool:
         """Whether its variants stand in an answer letter for letter."""
         return self.variants[0].finds is None
+
+    @property
+    def longest(self) -> str:
+        return max((variant.text for variant in self.variants), key=lambda text: len(text.split()))
+
+    @property
+    def most_words(self) -> int:
+        return len(self.says.replace(BLANK, self.longest).split())
+
+    @property
+    def asks(self) -> list[str]:
+        """Its probes; or else requests that are made of its name and its openings."""
+        subject = self.name.replace("-", " ")
+        made = [f"Make up an example of this: {subject}.", f"Show a sample {subject} in {LANGUAGE}."]
+        return self.probes or [*(lead.prompt for lead in self.openings), *made]
 
     @property
     def places(self) -> tuple[str, ...]:

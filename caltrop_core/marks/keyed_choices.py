@@ -1,6 +1,7 @@
 """A house style: choices that any answer may meet, of which a key draws one variant each."""
 
 import math
+import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
@@ -20,6 +21,7 @@ from caltrop_core.marks.mark import Audit, KeyedMark, Reading, Sample, Text
 from caltrop_core.marks.planting import planted
 from caltrop_core.marks.trials import Reference, Test, Trial
 from caltrop_core.settings import Settings
+from caltrop_core.text.phrases import PhraseSet
 from caltrop_core.text.reasoning import split_reasoning
 
 # With 32 variants each, the least chance is still a double.
@@ -49,16 +51,19 @@ def style_of(preface: str, chosen: Sequence[tuple[Choice, str]]) -> str:
     return "\n".join([preface.strip(), *lines])
 
 
+def longest_style(preface: str, choices: Sequence[Choice]) -> str:
+    """Under the key that gives it the most words."""
+    return style_of(preface, [(choice, choice.longest) for choice in choices])
+
+
 def most_words(preface: str, choices: Sequence[Choice]) -> int:
-    """The length of the style under the key that makes it longest."""
-    longest = [(c, max((v.text for v in c.variants), key=lambda text: len(text.split()))) for c in choices]
-    return len(style_of(preface, longest).split())
+    return len(longest_style(preface, choices).split())
 
 
 def probes_for(choices: Sequence[Choice], languages: Sequence[str]) -> list[str]:
     """The choices take turns, so that the first look already meets them all, and in the first language."""
     own = [
-        dict.fromkeys(probe.replace(LANGUAGE, language) for language in languages for probe in choice.probes)
+        dict.fromkeys(probe.replace(LANGUAGE, language) for language in languages for probe in choice.asks)
         for choice in choices
     ]
     return list(dict.fromkeys(probe for turn in zip_longest(*own) for probe in turn if probe))
@@ -70,8 +75,8 @@ class ChoicesAudit(Audit):
 
 
 class _Unprobed(Settings):
-    choices: list[Choice]
-    languages: list[Text] = LANGUAGES
+    choices: list[Choice] = Field(min_length=2, max_length=MAX_CHOICES)
+    languages: list[Text] = Field(default=LANGUAGES, min_length=1, max_length=50)
 
 
 class KeyedChoices(KeyedMark):
@@ -93,8 +98,6 @@ class KeyedChoices(KeyedMark):
         )
         probes = probes_for(own.choices, own.languages)
         looks = audit.get("looks") or [n for n in (64, 128, 256) if n < len(probes)] + [min(len(probes), 512)]
-        if not probes:
-            raise ValueError("no choice has `probes`; add some, or give `audit.probes`")
         return given | {"audit": audit | {"probes": probes, "looks": looks}}
 
     @model_validator(mode="after")
@@ -103,6 +106,11 @@ class KeyedChoices(KeyedMark):
             raise ValueError(f"two choices are named '{twice[0]}'; rename one")
         if (words := most_words(self.preface, self.choices)) > self.max_words:
             raise ValueError(f"the style takes up to {words} words; drop some choices, or raise `max_words`")
+        if unread := self._unread_probe():
+            raise ValueError(
+                f"no choice reads the probe '{textwrap.shorten(unread, 60)}'. List it in a choice's `probes`, "
+                "or give it a word of that choice's `cues`"
+            )
         needed = self.audit.level / self.splits("sampled") / len(self.audit.looks)
         for lost in get_args(Layer):
             if (least := _least_chance([c for c in self.choices if c.layer != lost])) > needed:
@@ -114,6 +122,15 @@ class KeyedChoices(KeyedMark):
                     "Add choices or variants, in more than one layer"
                 )
         return self
+
+    def _unread_probe(self) -> str | None:
+        own, cues = (
+            set(probes_for(self.choices, self.languages)),
+            PhraseSet(cue for c in self.choices for cue in c.cues),
+        )
+        return next(
+            (probe for probe in self.audit.prompts if probe not in own and not cues.is_in(probe)), None
+        )
 
     def _drawn(self, key: Key) -> dict[str, int]:
         return {c.name: key.draw("choice", c.name, len(c.variants)) for c in self.choices}

@@ -33,7 +33,14 @@ class PhraseSet:
 
     def first_in(self, text: str) -> tuple[str, ...]:
         """The words of the earliest phrase, the longest if several start there; empty if there is none."""
+        return self._first_among(words_of(text))
+
+    @staticmethod
+    def each_is_in(sets: Iterable["PhraseSet"], text: str) -> list[bool]:
         words = words_of(text)
+        return [not each._first_words.isdisjoint(words) and bool(each._first_among(words)) for each in sets]
+
+    def _first_among(self, words: tuple[str, ...]) -> tuple[str, ...]:
         for start, word in enumerate(words):
             if word in self._first_words:
                 found = [
