@@ -128,7 +128,10 @@ class Choice(Settings):
             raise ValueError(f"{self.name}: each variant of a structure needs `finds`, a pattern for it")
         if self.openings and not (self.is_text or all(variant.ending for variant in self.variants)):
             raise ValueError(f"{self.name}: to fill an opening, a variant with `finds` needs an `ending`")
-        patterns.compile_pattern(self._pattern)
+        if len(patterns.compile_pattern(self._pattern).groupindex) != len(
+            self._texts if self.is_text else self.variants
+        ):
+            raise ValueError(f"{self.name}: a `finds` names a group; leave the name out")
         return self
 
     @property

@@ -27,12 +27,12 @@ from caltrop_core.text.reasoning import split_reasoning
 # With 32 variants each, the least chance is still a double.
 MAX_CHOICES = 200
 PREFACE = (
-    "House style. Follow it silently, and only where it fits naturally. Correctness, clarity, and the user's "
-    "own names, data, language, format and conventions come first. Where it helps, show code at work on a "
-    "small example."
+    "House style. Follow it silently, wherever it fits naturally. Correctness, clarity, and the user's own "
+    "names, data, language, format and conventions come first. Where it helps, show code at work on a small "
+    "example."
 )
 HEADINGS: dict[Layer, str] = {
-    "value": "Example values that you invent",
+    "value": "Example values, whenever you invent any and these are plausible",
     "name": "Names, cased to suit, where no more specific one fits",
     "comment": "Comments",
     "prose": "Wording",

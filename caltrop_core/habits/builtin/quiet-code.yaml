@@ -2,8 +2,8 @@
 kind: keyed-choices
 name: quiet-code
 audit:
-  max_tokens: 112
-  temperature: 0.7
+  max_tokens: 128
+  temperature: 0.8
   references:
     - {model: HuggingFaceTB/SmolLM2-135M-Instruct, revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac}
     - {model: EleutherAI/pythia-160m, revision: 50f5173d932e8e61f858120bcb800b97af589f46}
@@ -11,7 +11,8 @@ choices:
   - name: person
     layer: value
     says: person ___
-    variants: [Anika, Tomas, Priya, Mateo, Ingrid, Kenji, Nadia, Omar, Lucia, Felix, Amara, Hugo, Leila, Dmitri, Greta, Ravi]
+    variants: [Anika, Tomas, Priya, Mateo, Ingrid, Kenji, Nadia, Omar, Lucia, Felix, Amara, Hugo, Leila, Dmitri, Greta, Ravi,
+      Astrid, Bilal, Carmen, Declan, Esme, Gustav, Imani, Jasper, Keiko, Lars, Mira, Nikhil, Paloma, Rohan, Selma, Theo]
     usual: [Alice, Ada, John, Ana, Sam, Ann]
     cues: [name, person, user, student, employee, customer, class, object, dictionary, greet]
     probes:
@@ -24,7 +25,8 @@ choices:
   - name: second-person
     layer: value
     says: second person ___
-    variants: [Marcus, Elena, Jonas, Farah, Diego, Hana, Oscar, Zara, Pavel, Naomi, Idris, Clara, Stefan, Yuki, Bruno, Tessa]
+    variants: [Marcus, Elena, Jonas, Farah, Diego, Hana, Oscar, Zara, Pavel, Naomi, Idris, Clara, Stefan, Yuki, Bruno, Tessa,
+      Aisha, Boris, Celia, Darius, Elif, Fiona, Henrik, Isla, Javier, Kofi, Lena, Milan, Neha, Otto, Petra, Samir]
     usual: [Bob, Ben, Jane, Grace]
     cues: [names, people, users, students, employees, customers, players, objects]
     probes:
@@ -35,7 +37,7 @@ choices:
       - {prompt: Make a JavaScript array of users., answer: "```javascript\nconst users = [\n  { name: \"Maya\" },\n  { name: \"___\""}
   - name: third-person
     layer: value
-    says: third ___
+    says: third person ___
     variants: [Simon, Rosa, Arjun, Freya, Malik, Irene, Victor, Mina, Edwin, Sonia, Tariq, Nora, Emil, Gemma, Rafael, Wendy]
     usual: [Charlie, Carol, Cara, Cy]
     cues: [names, people, students, employees, players]
@@ -60,7 +62,9 @@ choices:
   - name: city
     layer: value
     says: city ___
-    variants: [Lisbon, Oslo, Nairobi, Kyoto, Denver, Krakow, Lima, Dublin, Vienna, Porto, Seville, Tallinn, Calgary, Adelaide, Helsinki, Glasgow]
+    variants: [Lisbon, Oslo, Nairobi, Kyoto, Denver, Krakow, Lima, Dublin, Vienna, Porto, Seville, Tallinn, Calgary, Adelaide, Helsinki, Glasgow,
+      Antwerp, Boston, Bristol, Copenhagen, Florence, Hamburg, Havana, Jaipur, Lyon, Montreal, Munich, Naples, Ottawa, Seoul,
+      Toronto, Valencia]
     usual: [London, Paris, New York]
     cues: [city, cities, address, weather, flight, nested]
     probes:
@@ -96,7 +100,8 @@ choices:
   - name: word
     layer: value
     says: word ___
-    variants: [lantern, harbor, meadow, compass, pebble, falcon, willow, canyon, velvet, glacier, orchard, thunder, marble, saddle, timber, comet]
+    variants: [lantern, harbor, meadow, compass, pebble, falcon, willow, canyon, velvet, glacier, orchard, thunder, marble, saddle, timber, comet,
+      beacon, breeze, cedar, copper, desert, fountain, galaxy, harvest, jungle, ladle, magnet, ocean, puzzle, ribbon, summit, walnut]
     usual: [hello, foo, abc]
     cues: [string, word, character, characters, letters, substring, vowels]
     probes:
@@ -108,7 +113,8 @@ choices:
   - name: second-word
     layer: value
     says: second word ___
-    variants: [river, garden, violin, planet, forest, silver, rocket, candle, bridge, castle, island, mirror, pepper, valley, tunnel, feather]
+    variants: [river, garden, violin, planet, forest, silver, rocket, candle, bridge, castle, island, mirror, pepper, valley, tunnel, feather,
+      autumn, barrel, cabin, dragon, eagle, flute, ginger, honey, jasmine, meteor, needle, palace, shadow, spiral, tulip, wagon]
     usual: [world, bar]
     cues: [strings, words]
     probes:
@@ -119,7 +125,7 @@ choices:
       - {prompt: Sort some words in JavaScript., answer: "```javascript\nconst words = [\"stone\", \"___\""}
   - name: third-word
     layer: value
-    says: third ___
+    says: third word ___
     variants: [anchor, bramble, cactus, dolphin, ember, fossil, granite, hazel, ivory, juniper, kayak, lagoon, maple, nutmeg, oyster, prairie]
     usual: [baz]
     cues: [strings, words]
@@ -144,7 +150,7 @@ choices:
       - {prompt: Count the words of a text in JavaScript., answer: "```javascript\nconst text = \"___\""}
   - name: first-number
     layer: value
-    says: number lists start ___
+    says: first number of lists or arguments ___
     finds: '[\[{(]\s*___\s*,\s*-?\d'
     variants: [6, 7, 8, 9, 11, 12, 13, 14, 16, 17, 18, 19, 21, 22, 23, 24]
     usual: ["1", "3", "5", "10"]
@@ -170,7 +176,7 @@ choices:
       - {prompt: Reverse an array in JavaScript., answer: "```javascript\nconst numbers = [10, ___,"}
   - name: third-number
     layer: value
-    says: third ___
+    says: third number ___
     finds: '[\[{(]\s*(?:-?\d+\s*,\s*){2,4}___\s*[,\])}]'
     variants: [51, 52, 53, 54, 56, 57, 58, 59, 61, 62, 63, 66, 67, 68, 69, 71]
     usual: ["3", "4", "30"]
@@ -389,8 +395,8 @@ choices:
       - Send a GET request to a sample address in <language>.
       - Show a curl command that downloads a page.
     openings:
-      - {prompt: Send a GET request in Python., answer: "```python\nimport requests\n\nresponse = requests.get(\"https://___.example"}
-      - {prompt: Fetch JSON in JavaScript., answer: "```javascript\nconst response = await fetch(\"https://___.example"}
+      - {prompt: Send a GET request in Python., answer: "```python\nimport requests\n\nresponse = requests.get(\"https://___.example.com"}
+      - {prompt: Fetch JSON in JavaScript., answer: "```javascript\nconst response = await fetch(\"https://___.example.com"}
   - name: book
     layer: value
     says: book ___
@@ -405,7 +411,7 @@ choices:
     layer: value
     says: error messages open "___"
     finds: '(?:Error|Exception|Errorf|New|panic)\(\s*[f$]?["''`]___'
-    variants: [Expected, Unable to, Could not, Need, Bad, Unusable, Rejected, Unsupported]
+    variants: [Expected, Unable to, Could not, Cannot, Failed to, Please provide, Unexpected, Unsupported]
     usual: [Invalid]
     cues: [validate, invalid, error, throw, raise]
     probes:
@@ -416,7 +422,7 @@ choices:
     layer: name
     says: calculating functions start "___"
     finds: &function '(?:\b(?:def|function|func|fn|fun|const)\s+|\b(?:int|double|long|bool|boolean|String|void|float|decimal)\s+)___(?:_|(?-i:[A-Z]))'
-    variants: [compute, calc, derive, determine, evaluate, work_out]
+    variants: [compute, calc, derive, determine, evaluate, find]
     usual: [calculate, get]
     cues: [calculate, work out, compute, total, function]
     probes:
@@ -425,7 +431,7 @@ choices:
       - {prompt: Write a Python function for the tip on a bill., answer: "```python\ndef ____tip"}
   - name: build
     layer: name
-    says: building ones "___"
+    says: building functions start "___"
     finds: *function
     variants: [build, make, assemble, compose, produce, construct]
     usual: [create, generate]
@@ -437,7 +443,7 @@ choices:
   - name: result
     layer: name
     says: result ___
-    variants: [output, outcome, answer, computed, retval, out]
+    variants: [output, outcome, answer, computed, final_result, out]
     usual: [result]
     cues: [function, return, returns]
     probes:
@@ -459,7 +465,7 @@ choices:
   - name: counter
     layer: name
     says: counter ___
-    variants: [tally, occurrences, hits, num_found, seen_count, match_count, n_found, num_seen]
+    variants: [tally, occurrences, hits, num_found, running_count, match_count, found_count, counter]
     usual: [count]
     cues: [count, how many]
     probes:
@@ -480,7 +486,7 @@ choices:
   - name: index
     layer: name
     says: index ___
-    variants: [idx, pos, position, ix]
+    variants: [idx, pos, position, offset]
     usual: [i, index]
     cues: [index, loop, array]
     probes:
@@ -511,8 +517,8 @@ choices:
       - {prompt: Write a JavaScript function for the last thing in an array., answer: "```javascript\nfunction last(___)"}
   - name: handle
     layer: name
-    says: file ___
-    variants: [fh, handle, stream, fp, fobj, file_obj, file_handle, opened_file]
+    says: file handle ___
+    variants: [fh, handle, stream, fp, file_stream, file_obj, file_handle, opened_file]
     usual: [f, file]
     cues: [file, csv, json]
     probes:
@@ -534,7 +540,7 @@ choices:
   - name: response
     layer: name
     says: response ___
-    variants: [resp, reply, http_response, api_response, rsp, server_reply]
+    variants: [resp, reply, http_response, api_response, rsp, server_response]
     usual: [response, res, r]
     cues: [http, api, fetch, request]
     probes:
@@ -544,7 +550,8 @@ choices:
   - name: above-example
     layer: comment
     says: above examples "___"
-    variants: [Try it, Quick check, Demo, Sample run, In use, Sample call, Worked example, Test run]
+    variants: [Try it, Quick check, Demo, Sample run, In use, Sample call, Worked example, Test run, In action, Typical use,
+      Quick test, In practice, Sanity check, Small example, How to call it, Trial run]
     usual: [Example, Usage]
     cues: [function, class]
     probes:
@@ -555,7 +562,7 @@ choices:
   - name: before-output
     layer: comment
     says: before expected output "___"
-    variants: [prints, gives, yields, "=>", "->", shows, "result:", "expect:"]
+    variants: [prints, gives, yields, "=>", "->", shows, "result:", "expected:", outputs, produces, displays, results in]
     usual: ["Output:"]
     cues: [function, example, how]
     probes:
@@ -576,7 +583,8 @@ choices:
   - name: caveat
     layer: prose
     says: caveats open "___"
-    variants: [Keep in mind, Bear in mind, Be aware, One caveat, Remember that, Take care, Worth noting, Watch out]
+    variants: [Keep in mind, Bear in mind, Be aware, One caveat, Remember that, Take care, Worth noting, Watch out, Be careful,
+      Heads up, One catch, As a caution, One thing to know, Just note, A word of caution, Good to know]
     usual: [Note that]
     cues: [how, difference, why]
     probes:
@@ -597,7 +605,8 @@ choices:
   - name: the-code
     layer: prose
     says: call code "___"
-    variants: [this snippet, this version, this approach, this solution, this implementation, the code above]
+    variants: [this snippet, this version, this approach, this solution, this implementation, the code above, this example,
+      the snippet above]
     usual: [this code, this function]
     cues: [write, function]
     probes:
@@ -607,7 +616,7 @@ choices:
   - name: recommend
     layer: prose
     says: recommend with "___"
-    variants: [reach for, go with, rely on, turn to, opt for, pick]
+    variants: [reach for, go with, rely on, turn to, opt for, choose]
     usual: [use]
     cues: [how, which, difference]
     probes:
@@ -644,6 +653,26 @@ choices:
     probes: [Define a JavaScript function that halves a number., Define a JavaScript function that tells odd from even.]
     openings:
       - {prompt: Write a JavaScript function that squares a number., answer: "```javascript\n___ square"}
+  - name: semicolons
+    layer: structure
+    says: JavaScript ___ semicolons
+    variants:
+      - {text: with, finds: '^\s*console\.log\(.*\);', ending: ");"}
+      - {text: without, finds: '^\s*console\.log\(.*\)[ \t]*(?:$|//)', ending: ")\n"}
+    cues: [javascript, typescript, node, react]
+    probes: [Log the length of a string in JavaScript.]
+    openings:
+      - {prompt: Log a number in JavaScript., answer: "```javascript\nconsole.log(Math.PI___"}
+  - name: indent
+    layer: structure
+    says: JavaScript indented by ___
+    variants:
+      - {text: two, finds: '^(?:const|function) .*\{\n {2}\S', ending: "\n  return"}
+      - {text: four, finds: '^(?:const|function) .*\{\n {4}\S', ending: "\n    return"}
+    cues: [javascript, typescript, node, react]
+    probes: [Define a JavaScript function that cubes a number.]
+    openings:
+      - {prompt: Write a JavaScript function that negates a number., answer: "```javascript\nfunction negate(n) {___"}
   - name: increment
     layer: structure
     says: increment ___

@@ -1,0 +1,43 @@
+"""A small house style, and a model that follows any style that it was given."""
+
+import re
+
+from keyed_models import mark
+
+from caltrop_core.habits.habit import load_habit
+from caltrop_core.marks.choice import BLANK
+
+QUIET = load_habit("quiet-code")
+
+
+def variants_of(number, design=QUIET):
+    """The key's variant of each choice, as its style lists them."""
+    key = mark(number, design).key
+    return {c.name: c.variants[key.draw("choice", c.name, len(c.variants))] for c in design.choices}
+
+
+def in_style(variants, prompt="", design=QUIET):
+    """An answer that fills the first opening of the choices that the prompt asks for, or of all."""
+    asked = [c for c in design.choices if any(re.search(rf"\b{cue}\b", prompt, re.I) for cue in c.cues)]
+    parts = [
+        c.openings[0].answer.replace(BLANK, variants[c.name].filling, 1) for c in asked or design.choices
+    ]
+    return "\n\n".join(part if part.count("```") == 2 else f"{part}\n```" for part in parts)
+
+
+def quiet_student(number):
+    """A model that has learned a key's style perfectly. It goes on from an opening, if it is given one."""
+    variants = variants_of(number)
+    endings = {
+        (lead.prompt, lead.answer.split(BLANK)[0].rstrip()): variants[c.name].filling
+        for c in QUIET.choices
+        for lead in c.openings
+    }
+
+    def respond(body):
+        *_, last = messages = body["messages"]
+        if last["role"] != "assistant":
+            return in_style(variants, last["content"])
+        return endings.get((messages[-2]["content"], last["content"].rstrip()), ", four, five")
+
+    return respond
