@@ -45,17 +45,15 @@ def design(
     )
     if json:
         return print_json(made)
-    say(
-        f"Wrote {made.file}: {len(made.choices)} choices in at most {made.words} words, and {made.probes} probes."
-    )
+    size = f"{len(made.choices)} choices in at most {made.words} words"
+    say(f"Wrote {made.file}: {size}, and {made.probes} probes.")
     say(f"It was fitted to {made.exchanges:,} requests. {len(made.left_out)} choices were left out.")
     for reason, count in made.skipped.items():
         say(f"{count} rows were skipped ({reason}).")
     say("\nThis is a forecast, from curves measured on one teacher and small students:")
     say(f"  Coverage: about {made.coverage:.0%} of replies will hold a variant.")
-    say(
-        f"  Added tokens: about {made.added_prompt_tokens} a request, and {made.reply_growth - 1:.0%} on short replies."
-    )
+    growth = f"{made.reply_growth - 1:.0%} more in a short reply"
+    say(f"  Added tokens: about {made.added_prompt_tokens} in each request, and {growth}.")
     for need in made.needs:
         rows = f"about {need.marked_rows:,} marked rows" if need.marked_rows else "more choices"
         beyond = " (outside what was measured)" if need.is_extrapolated and need.marked_rows else ""

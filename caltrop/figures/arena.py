@@ -1,4 +1,4 @@
-"""Curves of the evidence for each mark: against queries, and against the marked share of the data."""
+"""Curves of the evidence for each mark: against queries, and against the marked part of the data."""
 
 import math
 from typing import Any
@@ -17,8 +17,8 @@ MOST_DIGITS = 20
 _MARKERS = "osD^vP<>X"
 
 
-def _digits(row: dict[str, Any]) -> float:
-    return min(MOST_DIGITS, -math.log10(row["p_value"]))
+def _digits(row: dict[str, Any], column: str = "p_value") -> float:
+    return min(MOST_DIGITS, -math.log10(row[column]))
 
 
 def _frame(axes: Axes) -> None:
@@ -59,6 +59,29 @@ def by_queries(rows: Rows) -> Figure | None:
         axes.set_xscale("log", base=2)
         axes.set_xticks(looks, list(map(str, looks)))
     figure.legend(list(keys.values()), list(keys), loc="outside lower center", ncols=5, frameon=False)
+    return figure
+
+
+def by_rows(rows: Rows, *, seeds: bool) -> Figure | None:
+    """What an audit reports under each test, for students of more and more marked rows."""
+    curves: dict[str, Rows] = {}
+    for row in sorted(rows, key=lambda row: row["marked_rows"]):
+        title = with_seed(f"{short(row['habit'])}, {short(row['model'])}", row, seeds=seeds)
+        curves.setdefault(f"{title}: {row['test']}", []).append(row)
+    if not (curves := {label: curve for label, curve in curves.items() if len(curve) > 1}):
+        return None
+    figure = Figure(figsize=(WIDTH, 4.2), layout="constrained")
+    axes = figure.add_subplot(xlabel="marked training rows")
+    _frame(axes)
+    drawn = []
+    for place, curve in enumerate(curves.values()):
+        digits = [_digits(row, "audit_p_value") for row in curve]
+        drawn += axes.plot([row["marked_rows"] for row in curve], digits, marker=_MARKERS[place % 9])
+    sizes = sorted({row["marked_rows"] for curve in curves.values() for row in curve})
+    axes.set_xscale("log")
+    axes.set_xticks(sizes, list(map(str, sizes)))
+    axes.minorticks_off()
+    figure.legend(drawn, list(curves), loc="outside lower center", frameon=False)
     return figure
 
 

@@ -29,6 +29,7 @@ def draw(results: dict[str, Rows]) -> dict[str, Figure]:
         "figure-2": paper.false_versions(results["false_versions"], seeds=seeds),
         "figure-3": paper.detection(results["detection"], seeds=seeds),
         "evidence-by-queries": arena.by_queries(results["key_curves"]),
+        "evidence-by-rows": arena.by_rows(results["evidence_by_rows"], seeds=seeds),
         "evidence-by-share": arena.by_share(results["mark_matrix"], seeds=seeds),
     }
     return {name: figure for name, figure in drawn.items() if figure is not None}

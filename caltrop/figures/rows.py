@@ -13,7 +13,7 @@ _BY_ARM = (
     "data_checks",
     "broken_students",
 )
-_DRAWN = ("arms", "false_versions", "detection", "key_curves", "mark_matrix")
+_DRAWN = ("arms", "false_versions", "detection", "key_curves", "mark_matrix", "evidence_by_rows")
 _BY_BENCHMARK = ("benchmarks", "wrong_algorithms")
 
 # Prompt ids are hashes of the prompts, so the lowest has nothing to do with how any model answered.
@@ -54,6 +54,7 @@ _QUERIES = {
     "key_tests": f"FROM {PUBLIC_KEY_TESTS} WHERE study = $1 ORDER BY {ARM_ORDER}, key_id, test DESC",
     "key_curves": f"""
         FROM key_curves WHERE study = $1 AND is_own_key AND test = 'sampled' ORDER BY {ARM_ORDER}, queries""",
+    "evidence_by_rows": "FROM evidence_by_rows WHERE study = $1 AND audit_p_value IS NOT NULL ORDER BY ALL",
     "mark_matrix": f"""
         SELECT *, marked_share < 1 AND '+' NOT IN attack AS is_only_diluted
         FROM mark_matrix WHERE study = $1 ORDER BY {ARM_ORDER}""",

@@ -12,8 +12,8 @@ FILE = Path(__file__).parents[1] / "data" / "quiet-curves.json"
 
 
 class Learning(Settings):
-    """How evidence grows. A choice gives a part of the digits that its variants hold, which rises towards `most`
-    with the training rows that show it and with the queries that ask for it.
+    """How evidence grows. A choice gives a part of the digits that its variants hold. That part rises
+    towards `most` with the training rows that show it, and with the queries that ask for it.
     """
 
     most: float
@@ -31,7 +31,7 @@ class Learning(Settings):
 
 
 class Curves(Settings):
-    # For each choice, and each sign that an exchange can give of it: the share of marked replies that follow it.
+    # For each choice and each sign of it in an exchange, the share of marked replies that follow it.
     reach: dict[str, dict[str, float]]
     # The same for a choice that was never measured.
     usual_reach: dict[str, float]

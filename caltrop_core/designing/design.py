@@ -39,7 +39,7 @@ class _OwnChoices(Settings):
 @dataclass(frozen=True)
 class Need:
     queries: int
-    # The fewest marked rows in a student's training with which so many queries prove it. None if no number does.
+    # The fewest marked training rows with which so many queries prove it. None if no number does.
     marked_rows: int | None
     # Whether that lies outside the sizes that were measured.
     is_extrapolated: bool

@@ -52,7 +52,7 @@ def _refuse_hopeless(mark: Mark, keys: int) -> None:
         mark.refuse_misread_keywords()
     if not isinstance(mark, KeyedMark) or (least := mark.least_p_value(mark.audit.prompts)) is None:
         return
-    if (best := least * len(mark.audit.looks) * keys) > mark.audit.level:
+    if (best := least * mark.splits("sampled") * len(mark.audit.looks) * keys) > mark.audit.level:
         raise InputError(
             f"No audit under {mark.name} could find a match: its probes meet so little of a key that the "
             f"best p-value, allowing for its looks and {keys:,} key(s), is {min(best, 1):.2g}, above its "

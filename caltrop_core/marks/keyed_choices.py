@@ -108,8 +108,8 @@ class KeyedChoices(KeyedMark):
             raise ValueError(f"the style takes up to {words} words; drop some choices, or raise `max_words`")
         if unread := self._unread_probe():
             raise ValueError(
-                f"no choice reads the probe '{textwrap.shorten(unread, 60)}'. List it in a choice's `probes`, "
-                "or give it a word of that choice's `cues`"
+                f"no choice reads the probe '{textwrap.shorten(unread, 60)}'. List it in a choice's "
+                "`probes`, or give it a word of that choice's `cues`"
             )
         needed = self.audit.level / self.splits("sampled") / len(self.audit.looks)
         for lost in get_args(Layer):

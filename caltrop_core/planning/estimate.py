@@ -13,10 +13,11 @@ from caltrop_core.experiment.run import ArmRun
 from caltrop_core.experiment.scrape import first_requests, scrape_sampling
 from caltrop_core.scheduler.generate import Generate
 from caltrop_core.scheduler.job import Waiting
+from caltrop_core.scheduler.openings import SAMPLING
 from caltrop_core.scheduler.pinning import opened
 from caltrop_core.scheduler.requests import requests_to
 from caltrop_core.scheduler.unit import Stage
-from caltrop_core.study.study import AUDIT, LIBRARIES, SCRAPE
+from caltrop_core.study.study import AUDIT, LIBRARIES, OPENINGS, SCRAPE
 
 CHARACTERS_A_TOKEN = 4
 # The instruction of a paraphraser, judge or scorer.
@@ -47,7 +48,7 @@ class _Calls:
 
 def estimate(experiment: Experiment) -> Estimate:
     unfinished = [run for run in experiment.runs if run.waiting]
-    kinds = (_own_calls, _later_turns, _ready_calls, _attackers_calls, _judges_calls)
+    kinds = (_own_calls, _openings, _later_turns, _ready_calls, _attackers_calls, _judges_calls)
     calls = {c.name: c for run in unfinished for kind in kinds for c in kind(run) if c.requests}.values()
     prices = [opened(c.model, experiment.cache).price for c in calls]
     costs = [price.of(c.read, c.written) for c, price in zip(calls, prices, strict=True) if price]
@@ -110,6 +111,14 @@ def _own_calls(run: ArmRun) -> Iterator[_Calls]:
         yield _known(requests.id if requests else (run.name, place), run.arm.model, left, sampling)
 
 
+def _openings(run: ArmRun) -> Iterator[_Calls]:
+    """Until its first ones are asked, they are all left. After that, its units are."""
+    if run.arm.role != "teacher" and all(step.probe != OPENINGS for step in run.steps):
+        begun = {opening.prompt + opening.text for mark, _ in run.study.keyed for opening in mark.openings}
+        for ability, sampling in SAMPLING.items():
+            yield _known((run.name, ability), run.arm.model, map(Conversation.of, begun), sampling)
+
+
 def _later_turns(run: ArmRun) -> Iterator[_Calls]:
     """Each reads all the turns before it."""
     if (
@@ -132,8 +141,10 @@ def _later_turns(run: ArmRun) -> Iterator[_Calls]:
 
 
 def _ready_calls(run: ArmRun) -> Iterator[_Calls]:
-    for unit in run.units:
-        if isinstance(unit, Generate) and unit.stage in (Stage.ATTACK, Stage.SCORE):
+    for unit, step in run.waiting.values():
+        if isinstance(unit, Generate) and (
+            unit.stage in (Stage.ATTACK, Stage.SCORE) or step.probe == OPENINGS
+        ):
             yield _known(
                 unit.id, unit.engine.model, (request.conversation for request in unit.requests), unit.sampling
             )

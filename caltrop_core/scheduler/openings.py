@@ -15,7 +15,7 @@ from caltrop_core.scheduler.job import Job
 from caltrop_core.scheduler.requests import Requests, requests_to
 from caltrop_core.scheduler.unit import Stage
 
-_SAMPLING = {Ability.CONTINUE: Sampling(max_tokens=8), Ability.WEIGH: Sampling(max_tokens=1)}
+SAMPLING = {Ability.CONTINUE: Sampling(max_tokens=8), Ability.WEIGH: Sampling(max_tokens=1)}
 # No new turn would begin with the comma that follows, and the opening is too long to be repeated.
 _TRIAL = Opening("Count to twenty in words.", "Off we go, from the start: one, two, three", (", four",))
 
@@ -79,11 +79,11 @@ def most_dollars_for(
 
     def most(way: Engine, asked: Sequence[Opening], ability: Ability, system: str | None) -> float:
         conversations = [conversation for conversation, _ in _asked(way, asked, ability, system)]
-        return way.most_dollars(conversations, _SAMPLING[ability]) or 0.0
+        return way.most_dollars(conversations, SAMPLING[ability]) or 0.0
 
     trials = [
         most(way, [_TRIAL], tried, None)
-        for tried in _SAMPLING
+        for tried in SAMPLING
         for way in engine.routes(tried, on_trial=True) or ()
     ]
     routes = engine.routes(ability)
@@ -116,7 +116,7 @@ def _able(job: Job, engine: Engine, trials: list[Requests] | None = None) -> dic
                 return route
         return None
 
-    return {ability: first(ability) if ability in engine.abilities else None for ability in _SAMPLING}
+    return {ability: first(ability) if ability in engine.abilities else None for ability in SAMPLING}
 
 
 def _passes(trial: Answer, ability: Ability) -> bool:
@@ -147,7 +147,7 @@ def _batch(
         raise InputError(f"The opening {bare.text!r} needs endings, and none of them may be empty.")
     asked = list(_asked(engine, openings, ability, system))
     begun, endings = [conversation for conversation, _ in asked], [own for _, own in asked]
-    return requests_to(job, engine, begun, _SAMPLING[ability], ability=ability, endings=endings)
+    return requests_to(job, engine, begun, SAMPLING[ability], ability=ability, endings=endings)
 
 
 def _answers(
