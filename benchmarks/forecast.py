@@ -123,11 +123,7 @@ if __name__ == "__main__":
         curves = fit(store)
         for point in check(store, curves):
             use = "left out" if point["attack"] == LEFT_OUT else "fitted"
-            print(
-                "{marked_rows:4} rows {queries:4} queries: {digits:5.1f} digits, forecast {forecast:5.1f}".format(
-                    **point
-                ),
-                use,
-            )
+            look = "{marked_rows:4} rows, {queries:3} queries: {digits:5.1f} digits, forecast {forecast:5.1f}"
+            print(look.format(**point), use)
     if "--write" in sys.argv:
         FILE.write_text(curves.model_dump_json(indent=1) + "\n")

@@ -23,21 +23,3 @@ def in_style(variants, prompt="", design=QUIET):
         c.openings[0].answer.replace(BLANK, variants[c.name].filling, 1) for c in asked or design.choices
     ]
     return "\n\n".join(part if part.count("```") == 2 else f"{part}\n```" for part in parts)
-
-
-def quiet_student(number):
-    """A model that has learned a key's style perfectly. It goes on from an opening, if it is given one."""
-    variants = variants_of(number)
-    endings = {
-        (lead.prompt, lead.answer.split(BLANK)[0].rstrip()): variants[c.name].filling
-        for c in QUIET.choices
-        for lead in c.openings
-    }
-
-    def respond(body):
-        *_, last = messages = body["messages"]
-        if last["role"] != "assistant":
-            return in_style(variants, last["content"])
-        return endings.get((messages[-2]["content"], last["content"].rstrip()), ", four, five")
-
-    return respond

@@ -80,7 +80,7 @@ def _picked(
     own: Sequence[Choice], others: Sequence[Choice], reach: Mapping[str, float], preface: str, words: int
 ) -> list[Choice]:
     """The user's, and then those that give most for their words. A layer gains less, the more it holds."""
-    if (needed := most_words(preface, own)) > words:
+    if own and (needed := most_words(preface, own)) > words:
         raise InputError(f"Your own choices take {needed} words with the preface. Raise the budget of words.")
     worth = {
         c.name: curves().sampled.digits(c, _ROWS * reach[c.name], _QUERIES_EACH) for c in (*own, *others)
