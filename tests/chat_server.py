@@ -18,6 +18,8 @@ class Answer:
     message: dict = field(default_factory=dict)
     usage: tuple[int, int] | None = None
     delay: float = 0.0
+    # Further fields of the response, such as `system_fingerprint`.
+    about: dict = field(default_factory=dict)
 
 
 @dataclass
@@ -47,6 +49,7 @@ def completion(body, answer):
         "model": body["model"],
         "choices": [{"index": 0, "message": message, "finish_reason": answer.finish_reason}],
         "usage": {"prompt_tokens": prompt, "completion_tokens": reply, "total_tokens": prompt + reply},
+        **answer.about,
     }
 
 

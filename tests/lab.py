@@ -66,7 +66,7 @@ class Lab:
 
     def rows(self):
         """Every result, without timings. Earlier failures stay on record, so they are left out."""
-        timings = "COLUMNS(lambda name: name NOT IN ('seconds', 'finished_at'))"
+        timings = "COLUMNS(lambda name: name NOT IN ('seconds', 'finished_at', 'answered_at'))"
         with self.store.reading():
             tables = {*ID_COLUMNS, "arms", "steps"} - {"failures"}
             return {table: self.sql(f"SELECT {timings} FROM {table} ORDER BY ALL") for table in tables}

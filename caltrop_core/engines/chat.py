@@ -61,6 +61,9 @@ class Reply:
     sent: dict[str, Any] | None = None
     # For an opening: texts, each with the natural logarithm of its probability.
     logprobs: Sequence[tuple[str, float]] = ()
+    # What an endpoint called the model that answered, and its set-up.
+    served_by: str | None = None
+    fingerprint: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -115,6 +115,11 @@ class Engine(ABC):
         """Engines with the same one share their rate limits."""
         return self.model.model, self.identity.get("api_base")
 
+    @property
+    def address(self) -> str | None:
+        """Where its requests go, in a form that may be published."""
+        return None
+
     def sent(self, sampling: Sampling) -> dict[str, Any]:
         """The settings that the model really gets, which are stored and hashed."""
         return asdict(sampling)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any
 
 from caltrop_core.endings import Status
@@ -22,6 +23,7 @@ SAVE_SECONDS = 0.5
 def rows_of(replies: list[Reply], generator: dict[str, Any]) -> Tables:
     tables: Tables = {"replies": [], "failures": [], "specs": []}
     spec_ids: dict[str, str] = {}
+    now = datetime.now(UTC).replace(tzinfo=None, microsecond=0)
     for reply in replies:
         row = {name: getattr(reply, name) for name in Reply.__slots__}
         error, sent, calls = row.pop("error"), row.pop("sent"), row.pop("tool_calls")
@@ -37,7 +39,7 @@ def rows_of(replies: list[Reply], generator: dict[str, Any]) -> Tables:
             )
             spec_ids[settings] = identify(spec)
             tables["specs"] += [{"id": identify(spec), "spec": canonical(spec)}] * (sent is not None)
-        own = {"generator_id": spec_ids[settings], "status": reply.status.value}
+        own = {"generator_id": spec_ids[settings], "status": reply.status.value, "answered_at": now}
         row["logprobs"] = [{"text": text, "logprob": value} for text, value in reply.logprobs] or None
         tables["replies"].append(row | own | {"tool_calls": json.dumps(calls) if calls else None})
     return tables

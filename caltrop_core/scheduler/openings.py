@@ -101,6 +101,12 @@ def dollars_spent_on(
     return {request_id: cost for batch in batches for request_id, cost in batch.dollars().items()}
 
 
+def requests_about(job: Job, engine: Engine, openings: Sequence[Opening], ability: Ability) -> list[str]:
+    """The ids of the requests that the openings take, without the trials."""
+    able = _able(job, engine)[ability]
+    return list(_batch(job, able, openings, ability, None).rows) if able else []
+
+
 def _able(job: Job, engine: Engine, trials: list[Requests] | None = None) -> dict[Ability, Engine | None]:
     """For each ability, the engine as it must be asked. The trials that decide it are added to `trials`."""
 

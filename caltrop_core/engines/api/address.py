@@ -16,6 +16,7 @@ _BASE_VARIABLES = {
     "anthropic": ("ANTHROPIC_API_BASE", "ANTHROPIC_BASE_URL"),
 }
 _PLACE = r"API_BASE|BASE_URL|URL|(AGENT_)?ENDPOINT|REGION|LOCATION|PROJECT|(ACCOUNT|PROJECT|SPACE)_ID"
+_USUAL_PATH = re.compile(r"|v\d(alpha|beta)?\d?|api|openai|anthropic|inference|deployments|chat|completions")
 _AWS = "AWS_(DEFAULT_REGION|REGION_NAME|BEDROCK_RUNTIME_ENDPOINT)"
 _IRREGULAR_PLACES = {"bedrock": _AWS, "sagemaker": _AWS, "databricks": "DATABRICKS_HOST"}
 # What else a provider's variables start with, beside its name.
@@ -65,6 +66,19 @@ def address_of(model: Model) -> list[str]:
             {"region": region} if (region := botocore.session.Session().get_config_variable("region")) else {}
         )
     return [places[name].rstrip("/") for name in sorted(places)]
+
+
+def public_address_of(model: Model) -> str:
+    """A token can be anywhere in a URL but its host, so of the path only the usual words are kept."""
+
+    def public(setting: str) -> str:
+        url = urlsplit(setting if "://" in setting else f"//{setting}")
+        path = "/".join(part if _USUAL_PATH.fullmatch(part) else "***" for part in url.path.split("/"))
+        return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{path}".removeprefix("://")
+
+    provider, _ = provider_of(model)
+    own = DEFAULT_BASES.get(provider, f"the usual address of {provider}")
+    return " ".join(map(public, address_of(model))) or own
 
 
 def is_on_this_machine(url: str) -> bool:

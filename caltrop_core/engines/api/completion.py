@@ -78,6 +78,8 @@ class Usage(BaseModel):
 class _Body(BaseModel):
     choices: list[Choice] = Field(min_length=1)
     usage: Usage | None = None
+    model: object = None
+    system_fingerprint: object = None
 
 
 class Completion:
@@ -85,6 +87,9 @@ class Completion:
         parsed = _Body.model_validate(body)
         choice, said, self.usage = parsed.choices[0], parsed.choices[0].message, parsed.usage or Usage()
         self.body, self.plain_text = body, choice.text if isinstance(choice.text, str) else ""
+        self.served_by, self.fingerprint = (
+            name if isinstance(name, str) else "" for name in (parsed.model, parsed.system_fingerprint)
+        )
         self.calls, self.text = said.tool_calls or [], _joined(said.content) or said.refusal or ""
         inline, answer = split_reasoning(self.text)
         self.text = answer if inline else self.text
@@ -126,7 +131,9 @@ def outcome_of(body: Any, status: int = 200) -> Outcome:
 
 def translated(litellms: dict[str, Any], original: dict[str, Any]) -> Outcome:
     """LiteLLM's translation of a response, with what that loses."""
-    litellms["prompt_logprobs"] = original.get("prompt_logprobs")
+    litellms |= {name: original.get(name) for name in ("prompt_logprobs", "system_fingerprint")}
+    # Where the provider names no model, LiteLLM fills in the one that was asked for.
+    litellms["model"] = original.get("model") or original.get("modelVersion")
     for choice in litellms.get("choices", [])[:1]:
         match original:
             case {"choices": [{"message": dict(message)} as own, *_]}:

@@ -24,6 +24,7 @@ from caltrop_core.errors import CaltropError
 SEEDS = 2**31
 LEAST_REASONING_TOKENS = 128
 SLOW_TOKENS_A_SECOND = 25
+MAX_NAME_CHARS = 200
 # Where a provider wants an earlier turn's reasoning. The others refuse it or ignore it.
 _REASONING_FIELDS = {
     "deepseek": "reasoning_content",
@@ -164,6 +165,8 @@ class Dialect:
             seconds=seconds,
             tool_calls=tuple(calls),
             sent=None if sent == self._planned else sent,
+            served_by=clean(completion.served_by)[:MAX_NAME_CHARS] or None,
+            fingerprint=clean(completion.fingerprint)[:MAX_NAME_CHARS] or None,
         )
 
     def cause(self, fault: Fault) -> str:

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from caltrop_core.conversation import Conversation
 from caltrop_core.engines.api import settings as known
-from caltrop_core.engines.api.address import address_of
+from caltrop_core.engines.api.address import address_of, public_address_of
 from caltrop_core.engines.api.background import run_in_background
 from caltrop_core.engines.api.batch_notes import BatchNotes
 from caltrop_core.engines.api.dialect import Dialect
@@ -108,6 +108,10 @@ class ApiEngine(RemoteEngine):
         if route := self.route:
             own |= {"route": route.form.value, "top_logprobs": route.top, "on_trial": route.on_trial}
         return super().identity | own
+
+    @property
+    def address(self) -> str:
+        return public_address_of(self.model)
 
     @property
     def price(self) -> Price | None:
