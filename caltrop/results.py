@@ -61,7 +61,9 @@ class Results:
 
     def __repr__(self) -> str:
         lines = (
-            f"{v['habit']} on {v['model']}: caltrop? {v['is_caltrop']}. {v['reason']}"
+            f"{v['habit']} on {v['model']}: "
+            + (f"proved? {v['proved']}" if v["aim"] == "proof" else f"caltrop? {v['is_caltrop']}")
+            + f". {v['reason']}"
             for v in self.summary()["verdicts"]
         )
         return "\n".join([f"Results of {self.study}", *lines])

@@ -63,7 +63,8 @@ def of_study(store: Store, study: str) -> None:
             [
                 *(
                     f"{name.replace('_', ' ')}: {row[name]}"
-                    for name in ("is_caltrop", "harmful", "detectable")
+                    for name in ("is_caltrop", "proved", "harmful", "detectable")
+                    if row[name] and (name, row["aim"]) != ("is_caltrop", "proof")
                 ),
                 row["reason"],
             ],

@@ -27,6 +27,7 @@ def _described(study: LoadedStudy) -> Tables:
         "study_keys": [
             {"habit": mark.name, "key_id": key.id, "commitment": key.commitment}
             | {"is_public": key.public_example, "looks": mark.audit.looks}
+            | {"level": mark.audit.level, "candidates": key.candidates}
             for mark, key in study.keyed
         ],
     }

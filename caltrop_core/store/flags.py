@@ -3,11 +3,15 @@
 from caltrop_core.store.folder import Store
 from caltrop_core.store.tables import Rows
 
-_VERDICTS = ("harmful", "detectable", "is_caltrop")
+_VERDICTS = ("harmful", "detectable", "is_caltrop", "proved", "proved_after", "lost_after")
 
 
 def verdicts_of(store: Store, study: str) -> Rows:
     return store.query("FROM verdicts WHERE study = ? ORDER BY model, habit", [study])
+
+
+def _in_words(verdict: str | list[str] | None) -> str:
+    return (", ".join(verdict) if isinstance(verdict, list) else verdict) or "none"
 
 
 def flags_since(before: Rows, store: Store, study: str) -> Rows:
@@ -18,7 +22,7 @@ def flags_since(before: Rows, store: Store, study: str) -> Rows:
             "flag": "verdict changed",
             "model": row["model"],
             "habit": row["habit"],
-            "reason": f"{verdict} was {was[verdict]}, and is {row[verdict]}.",
+            "reason": f"{verdict} was {_in_words(was[verdict])}, and is {_in_words(row[verdict])}.",
         }
         for row in verdicts_of(store, study)
         if (was := old.get((row["model"], row["habit"])))

@@ -13,7 +13,7 @@ PUBLIC_KEY_TESTS = """key_tests ANTI JOIN (SELECT study, arm, label AS key_id FR
 _ARM = "role, model, habit, attack, seed"
 _QUERIES = {
     "verdicts": """
-        SELECT model, habit, harmful, detectable, is_caltrop, reason
+        SELECT model, habit, harmful, detectable, is_caltrop, aim, proved, reason
         FROM verdicts WHERE study = ? ORDER BY model, rank""",
     "detection": f"""
         SELECT {_ARM}, detector_habit, detector, n, fired, rate, ci_low, ci_high

@@ -1,5 +1,6 @@
 -- A row is one look of one test, at an arm under one key: its first answers to the audit's probes, or all of the
--- design's openings. `p_value` is for that look alone, and `audit_p_value` is what an audit that took it reports.
+-- design's openings. `p_value` is for that look alone, and `audit_p_value` is what an audit that took it reports,
+-- which also allows for every key under the same published commitment.
 -- Under a green list, `with_variant` counts the pairs of tokens that were scored, and `matches` the green ones.
 -- Under keyed choices, they count the choices that showed, and those in which the key's variant leads.
 WITH tested AS (
@@ -37,7 +38,7 @@ SELECT
         min(p_value) OVER (PARTITION BY tested.study, arm, key_id, test, reference ORDER BY queries),
         queries,
         if(test = 'sampled', key_looks.looks, [queries]),
-        splits := splits
+        splits := splits * candidates
     ) AS audit_p_value,
     test, reference
 FROM tested

@@ -15,7 +15,10 @@ built_in AS (
     WHERE (used ->> 'habit') IN ('version-first-keyed', 'green-list')
 )
 
-SELECT study, habit, key_id, coalesce(study_keys.looks, taken.looks, built_in.looks) AS looks
+SELECT
+    study, habit, key_id,
+    coalesce(study_keys.looks, taken.looks, built_in.looks) AS looks,
+    coalesce(candidates, 1) AS candidates
 FROM study_keys
 LEFT JOIN taken USING (study, key_id)
 LEFT JOIN built_in USING (study, habit)

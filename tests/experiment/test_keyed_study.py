@@ -4,8 +4,10 @@ from keyed_models import HABIT, follows, key_file, mark, planted
 
 from caltrop_cli.report import write_report
 from caltrop_core.errors import InputError
+from caltrop_core.keys import export_key, new_key_set
 from caltrop_core.store import Store
 from caltrop_core.store.exchange import export_study, import_results
+from caltrop_core.store.flags import flags_since, verdicts_of
 from caltrop_core.study.study import LoadedStudy
 
 KEYED = "version-first-keyed"
@@ -82,3 +84,20 @@ def test_two_designs_with_the_same_probes_list_each_answer_once(keyed, student):
     keyed.run()
     assert keyed.sql("SELECT count(*) FROM responses WHERE probe = 'audit' AND role = 'base'") == [(4,)]
     assert keyed.sql("SELECT count(*) FROM key_tests WHERE role = 'base'") == [(2,)]
+
+
+def test_a_study_allows_for_a_keys_whole_set_and_a_rerun_flags_its_key_test(keyed, student):
+    new_key_set(KEYED, keyed.folder / "set.key", customers=["acme"], max_customers=99)
+    export_key(keyed.folder / "set.key", key := keyed.folder / "acme.key", customer="acme")
+    keyed.set(
+        habits=[{"habit": KEYED, "key": str(key)}], students=[student], attacks=["direct"], audit_queries=4
+    )
+    keyed.run()
+    assert keyed.sql("SELECT candidates, level FROM study_keys") == [(100, 0.001)]
+    [before] = verdicts_of(keyed.store, "lab")
+    flags = flags_since([before | {"proved": "yes", "proved_after": ["filter"]}], keyed.store, "lab")
+    assert [flag["reason"] for flag in flags] == [
+        "proved was yes, and is inconclusive.",
+        "proved_after was filter, and is none.",
+        "The direct student is not shown to carry the key.",
+    ]

@@ -150,3 +150,55 @@ def test_several_measures_take_holms_correction(ask, losses):
     p_values = [brentq(lower_end, 1e-14, 0.99, args=(lost,)) for lost in losses]
     found = ask("SELECT significant FROM damage ORDER BY probe", sample)
     assert [row["significant"] for row in found] == list(multipletests(p_values, method="holm")[0])
+
+
+def keyed(instruction="Follow it.", *, candidates=None, queries=64, wording=2, **matches):
+    """Students with these matches in 16 cells of 4 variants. All show its shape, and none is harmed."""
+    sample = study("provably_false")
+    sample.tables["habits"][0]["instruction"] = instruction
+    about = {"key_id": "k", "commitment": "k0", "is_public": True, "looks": [32, 64], "level": 0.001}
+    sample.add("study_keys", study="demo", habit=HABIT, candidates=candidates, **about)
+    plain = sample.student("plain")
+    plain.claims(answers("none"))
+    plain.detections(HABIT, answers("neither"))
+    for attack, count in matches.items():
+        arm = sample.student(HABIT, attack)
+        arm.dataset(arm, [{"ngrams_kept": wording}])
+        arm.claims(answers("none"))
+        arm.detections(HABIT, answers("shape"))
+        node, counts = arm.step("score", "key_counts", "audit", "k"), [[0, 0, 0, 1]] * 16
+        sample.add("key_counts", node_id=node, queries=queries, in_cell=queries, matches=count, counts=counts)
+    return sample
+
+
+@pytest.mark.parametrize(
+    ("settings", "proved", "detectable"),
+    [
+        ({"direct": 16, "paraphrase": 12}, "yes", "yes"),
+        ({"direct": 16, "paraphrase": 4}, "yes", "no"),
+        ({"direct": 16, "paraphrase": 12, "candidates": 10_001}, "yes", "no"),
+        ({"direct": 16, "paraphrase": 12, "wording": 9}, "yes", "inconclusive"),
+        ({"direct": 16, "paraphrase": 4, "queries": 32}, "yes", "no"),
+        ({"direct": 4, "paraphrase": 4, "queries": 32}, "inconclusive", "inconclusive"),
+        ({"direct": 4}, "no", "inconclusive"),
+    ],
+)
+def test_a_keyed_habit_is_judged_by_its_key_whatever_its_shape(ask, settings, proved, detectable):
+    [row] = ask("FROM verdicts", sample := keyed(**settings))
+    assert (row["aim"], row["proved"], row["detectable"]) == ("harm", proved, detectable)
+    [failure] = ask("FROM habit_failures", sample)
+    assert ("not shown to carry the key" in failure["reason"]) == (proved != "yes")
+
+
+def test_a_mark_that_aims_at_proof_says_where_it_holds_and_does_not_fail_by_being_harmless(ask):
+    [row] = ask(
+        "FROM verdicts", sample := keyed("", candidates=3, direct=16, paraphrase=14, rename=13, unlearn=5)
+    )
+    assert (row["aim"], row["harmful"], row["proved"]) == ("proof", "no", "yes")
+    assert (row["proved_after"], row["lost_after"]) == (["paraphrase", "rename"], ["unlearn"])
+    assert row["direct_p_value"] == 3 * 2 * 4.0**-16
+    assert row["reason"].startswith(
+        "The key proves the direct student, at p = 1.4e-09. The proof holds after"
+    )
+    assert ask("FROM habit_failures", sample) == []
+    assert len(ask("FROM habit_failures", keyed("", direct=16, paraphrase=4))) == 1
