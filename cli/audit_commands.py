@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import caltrop
+from caltrop_cli.key_commands import LedgerFile
 from caltrop_cli.options import Json, StoreFolder
 from caltrop_cli.terminal import print_json, print_rows, say
 
@@ -16,7 +17,8 @@ if TYPE_CHECKING:
     from caltrop_core.audit.findings import Finding
 
 Keys = Annotated[
-    list[str] | None, typer.Option("--key", metavar="FILE", help="Or env:VARIABLE. May be repeated.")
+    list[str] | None,
+    typer.Option("--key", metavar="FILE", help="A key, a key set, or env:VARIABLE. May be repeated."),
 ]
 Name = Annotated[str | None, typer.Option(metavar="NAME")]
 
@@ -31,7 +33,19 @@ def audit(
     responses: Annotated[
         str | None, typer.Option(metavar="FILE", help="Saved answers, in place of a model.")
     ] = None,
+    dataset: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="A published data set, or hf:NAME, in place of a model."),
+    ] = None,
     key: Keys = None,
+    ledger: LedgerFile = None,
+    compliance: Annotated[
+        float | None,
+        typer.Option(metavar="SHARE", help="For a data set: how many of your marked replies show the key."),
+    ] = None,
+    marked_sample: Annotated[
+        str | None, typer.Option(metavar="FILE", help="For a data set: some of your own marked replies.")
+    ] = None,
     engine: Annotated[
         str | None, typer.Option(help="An engine's name. Default: api for PROVIDER/MODEL.")
     ] = None,
@@ -60,7 +74,10 @@ def audit(
         list[str] | None,
         typer.Option(metavar="MODEL", help="Its likelihoods are subtracted. May be repeated."),
     ] = None,
-    stop_early: Annotated[bool, typer.Option(help="Stop asking a suspect once a key matches.")] = True,
+    stop_early: Annotated[
+        bool | None,
+        typer.Option(help="Stop asking a suspect once a key matches. Default: unless of a key set."),
+    ] = None,
     plan: Annotated[bool, typer.Option("--plan", help="Only say what the budget can reach.")] = False,
     bundle: Annotated[str | None, typer.Option(metavar="DIR", help="Default: under the store.")] = None,
     prompt_column: Name = None,
@@ -89,6 +106,10 @@ def audit(
             reached | {"model": name, "engine": engine or _engine(name, reached)} for name in model or ()
         ],
         "responses": responses,
+        "dataset": dataset,
+        "compliance": compliance,
+        "marked_sample": marked_sample,
+        "ledger": ledger,
         "columns": {"prompt": prompt_column, "response": response_column, "model": model_column},
         "key_files": key or [],
         "max_queries": max_queries,
@@ -111,10 +132,9 @@ def audit(
     if json:
         print_json(result)
         return
-    _print(result.suspects, result.earlier)
-    say(wording.HABIT_IS_NO_PROOF)
-    if any(found.matched for suspect in result.suspects for found in suspect.keys):
-        say(wording.MATCH_MEANS)
+    _print(result.suspects, result.keys_tested, result.earlier)
+    for line in wording.meaning(result.suspects):
+        say(line)
     for reason, count in result.skipped.items():
         say(f"{count} rows were skipped ({reason}).")
     say(f"Evidence: {result.bundle}")
@@ -145,31 +165,39 @@ def _in_words(forecast: "Forecast") -> str:
     return text if needed is None else f"{text} A match needs {needed:.2g}."
 
 
-def _print(suspects: Sequence["Finding"], earlier: Sequence[dict[str, Any]]) -> None:
-    from caltrop_core.audit.wording import on_habit, on_key
+def _print(suspects: Sequence["Finding"], keys: int, earlier: Sequence[dict[str, Any]]) -> None:
+    from caltrop_core.audit.wording import on_suspect
 
     for suspect in suspects:
         say(suspect.model.replace("\n", " "))
-        for line in (on_habit(suspect), *map(on_key, suspect.keys)):
+        for line in on_suspect(suspect, keys):
             say(f"  {line}")
-    print_rows(earlier, title="Earlier audits")
+    filled = {name for row in earlier for name, value in row.items() if value is not None}
+    print_rows(
+        [{name: row[name] for name in row if name in filled} for row in earlier], title="Earlier audits"
+    )
 
 
 def verify(
     bundle: Annotated[Path, typer.Argument(metavar="BUNDLE", help="The folder that an audit wrote.")],
     key: Keys = None,
     commitment: Annotated[
-        list[str] | None, typer.Option(metavar="HASH", help="A commitment, as it was published.")
+        list[str] | None,
+        typer.Option(metavar="HASH", help="A commitment, as it was published. May be repeated."),
     ] = None,
+    dataset: Annotated[
+        str | None, typer.Option(metavar="FILE", help="The data set that was audited, to read it again.")
+    ] = None,
+    ledger: LedgerFile = None,
     store: StoreFolder = None,
     json: Json = False,
 ) -> None:
     """Recompute an audit's findings from its evidence, offline."""
-    result = caltrop.verify(bundle, key or (), commitments=commitment or ())
+    result = caltrop.verify(bundle, key or (), commitments=commitment or (), dataset=dataset, ledger=ledger)
     if json:
         print_json(result)
         return
     say("Verified: the bundle's answers give its findings.")
-    _print(result.suspects, result.earlier)
+    _print(result.suspects, result.keys_replayed, result.earlier)
     for line in result.trusts:
         say(line)

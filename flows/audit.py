@@ -1,7 +1,7 @@
 """The audit as a flow. Its parameters name keys, and never hold one."""
 
-from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from prefect import flow
 from prefect.runtime import flow_run
@@ -13,7 +13,13 @@ from caltrop_flows import artifacts
 
 def _run_name() -> str:
     request = AuditRequest.model_validate(flow_run.parameters["request"])
-    return Path(request.responses).name if request.responses else ", ".join(m.model for m in request.models)
+    file = request.responses or request.dataset
+    return Path(file).name if file else ", ".join(m.model for m in request.models)
+
+
+def _flat(found: object) -> dict[str, Any]:
+    """The verdict's page has the rest in words."""
+    return {name: value for name, value in vars(found).items() if name not in ("keys", "service", "share")}
 
 
 @flow(name="audit", flow_run_name=_run_name, persist_result=False)
@@ -21,16 +27,13 @@ def audit_flow(request: AuditRequest, store: str | None = None) -> AuditResult:
     """Tests suspects for a habit, and against keys.
 
     Args:
-        request: The habit; either models to ask or a file of saved responses; and the keys' files.
+        request: The habit; models to ask, a file of saved responses or a data set; and the keys' files.
         store: The store's folder.
     """
     result = audit(request, store=Store(store))
-    found = [(s.model, [wording.on_habit(s), *map(wording.on_key, s.keys)]) for s in result.suspects]
-    meaning = [wording.HABIT_IS_NO_PROOF, wording.MATCH_MEANS, f"Evidence: {result.bundle}"]
+    found = [(s.model, wording.on_suspect(s, result.keys_tested)) for s in result.suspects]
+    meaning = [*wording.meaning(result.suspects), f"Evidence: {result.bundle}"]
     artifacts.page("audit", "verdict", [*found, ("What this means", meaning)])
-    suspects = [{name: value for name, value in asdict(s).items() if name != "keys"} for s in result.suspects]
-    artifacts.table("audit", "suspects", suspects)
-    artifacts.table(
-        "audit", "keys", [{"model": s.model} | asdict(k) for s in result.suspects for k in s.keys]
-    )
+    artifacts.table("audit", "suspects", [_flat(s) for s in result.suspects if s.verdict])
+    artifacts.table("audit", "keys", [{"model": s.model} | _flat(k) for s in result.suspects for k in s.keys])
     return result

@@ -1,15 +1,18 @@
 """An audit: gather the answers, reach the findings, and keep the evidence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from caltrop_core.audit import bundle
+from caltrop_core.audit import bundle, datasets
+from caltrop_core.audit.bundle import Evidence
 from caltrop_core.audit.design import Design
 from caltrop_core.audit.examination import Examination
 from caltrop_core.audit.findings import Finding, findings
 from caltrop_core.audit.request import AuditRequest
+from caltrop_core.audit.shares import Compliance
+from caltrop_core.audit.sources import Source
 from caltrop_core.experiment.key_test import tokenizer_of
 from caltrop_core.identity import identify
 from caltrop_core.scheduler.cache import Cache
@@ -37,6 +40,7 @@ class AuditResult:
     skipped: dict[str, int]
     earlier: Rows
     bundle: Path
+    keys_tested: int
 
 
 def audit(request: AuditRequest, *, store: Store | None = None) -> AuditResult:
@@ -44,45 +48,64 @@ def audit(request: AuditRequest, *, store: Store | None = None) -> AuditResult:
     store, design, now = store or Store(), Design(request), datetime.now(UTC).replace(tzinfo=None)
     name, audit_id = design.mark.name, f"{now:%Y%m%d-%H%M%S}-{identify([now.isoformat(), request.habit])[:6]}"
     if request.models:
-        design.forecast()
+        design.refuse_hopeless()
     with store.writing():
         pass
     folder = (
         Path(request.bundle).expanduser().absolute() if request.bundle else store.folder / "audits" / audit_id
     )
-    job = Examination(name="The audit", cache=Cache(store), max_failed=_MAX_FAILED, design=design)
     with bundle.reserved(folder):
-        tokenizer = tokenizer_of(checkpoint_of(job.teacher, job.cache)) if job.teacher else None
-        _carry_out(job, store)
-        found = findings(
-            design.mark, design.keys, job.gathered, job.trials, tests=len(design.keys) * len(job.gathered)
-        )
-        earlier = [row for row in store.query(_EARLIER) if row["suspect"] in job.gathered]
+        evidence = _of_dataset(design) if request.dataset else _of_suspects(design, store)
+        earlier = [row for row in store.query(_EARLIER) if row["suspect"] in evidence.answers]
         about = {"id": audit_id, "audited_at": now, "habit": name, "bundle": str(folder)}
-        store.files.post({"audits": [about | row for suspect in found for row in _rows(suspect)]})
+        store.files.post({"audits": [about | row for found in evidence.findings for row in _rows(found)]})
         store.commit_inbox()
-        bundle.write(
-            folder, design, job.gathered, job.trials, found, earlier=earlier, at=now, tokenizer=tokenizer
-        )
-    paid = [cost for reply_id, cost in job.costs.items() if reply_id in job.cache.attempted]
+        bundle.write(folder, design, evidence, earlier=earlier, at=now)
     return AuditResult(
-        name, found, None if None in paid else sum(filter(None, paid), 0.0), job.skipped, earlier, folder
+        name, evidence.findings, evidence.dollars, evidence.skipped, earlier, folder, len(design.keys)
     )
 
 
-def _carry_out(job: Examination, store: Store) -> None:
+def _of_suspects(design: Design, store: Store) -> Evidence:
+    job = Examination(name="The audit", cache=Cache(store), max_failed=_MAX_FAILED, design=design)
+    tokenizer = tokenizer_of(checkpoint_of(job.teacher, job.cache)) if job.teacher else None
     scheduler = Scheduler(job.cache, [job], Examination.examine)
     with store.turn():
         store.commit_inbox()
         try:
-            with inline_executor(store.files, max_dollars=job.design.request.max_dollars) as executor:
+            with inline_executor(store.files, max_dollars=design.request.max_dollars) as executor:
                 scheduler.run(executor, changes=job.cache.take_unsaved)
         finally:
             store.commit_inbox()
     scheduler.raise_failures()
+    answers, sources = job.with_receipts()
+    paid = [cost for reply_id, cost in job.costs.items() if reply_id in job.cache.attempted]
+    return Evidence(
+        findings(design.mark, design.keys, answers, job.trials, tests=design.tests_for(len(answers))),
+        answers,
+        sources,
+        job.skipped,
+        dollars=None if None in paid else sum(filter(None, paid), 0.0),
+        trials=job.trials,
+        tokenizer=tokenizer,
+    )
+
+
+def _of_dataset(design: Design) -> Evidence:
+    request, mark = design.request, design.keyed
+    assert mark
+    assert request.dataset
+    compliance = Compliance(request.compliance) if request.compliance else None
+    if request.marked_sample:
+        compliance = datasets.compliance_in(request.marked_sample, mark, design.keys)
+    with datasets.scanned(request.dataset, request.columns, mark) as scan:
+        tally = replace(scan.tally, compliance=compliance)
+        found = datasets.finding_of(mark, design.keys, tally, scan, tests=design.tests_for(1))
+    name = tally.name
+    return Evidence([found], {name: scan.examples}, {name: Source(file=name)}, tally.skipped, tally=tally)
 
 
 def _rows(found: Finding) -> list[dict[str, Any]]:
     about = {"suspect": found.model, "verdict": found.verdict, "queries": found.queries}
-    keys = [{"key_id": key.key_id, "p_value": key.p_value, "matched": key.matched} for key in found.keys]
-    return [about | key for key in keys] or [about]
+    columns = ("key_id", "p_value", "matched", "customer")
+    return [about | {name: getattr(key, name) for name in columns} for key in found.keys] or [about]

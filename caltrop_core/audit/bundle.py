@@ -5,42 +5,58 @@ import json
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from datetime import datetime
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
-from caltrop_core.audit import wording
+from caltrop_core.audit import format_1, wording
+from caltrop_core.audit.datasets import Tally
 from caltrop_core.audit.design import Design
 from caltrop_core.audit.findings import Exchange, Finding, Scored, Scores
+from caltrop_core.audit.sources import Source
+from caltrop_core.audit.tested_keys import Committed
 from caltrop_core.errors import InputError
-from caltrop_core.marks.key import Beacon, Digest
+from caltrop_core.marks.key import Digest
 from caltrop_core.marks.mark import Mark
 from caltrop_core.marks.trials import Trial
 from caltrop_core.settings import without_addresses
 
 FORMAT = 2
 MANIFEST, ANSWERS, PAGE, TOKENIZER = "audit.json", "answers.jsonl", "audit.html", "tokenizer.json"
-TRIALS = "trials.json"
-# A replay writes the page again, so the page of a format never changes.
-_TEMPLATE = Path(__file__).with_name("page.html")
-_ANSWERS_SHOWN = 512
+TRIALS, TALLY = "trials.json", "dataset.json"
+FILES = frozenset({MANIFEST, ANSWERS, PAGE, TOKENIZER, TRIALS, TALLY})
+# A replay writes the page again, so the page of a format never changes. Each has its words and its answers.
+_PAGES = {1: ("page_1.html", format_1, 512), 2: ("page_2.html", wording, 64)}
+
+
+@dataclass(frozen=True)
+class Evidence:
+    findings: list[Finding]
+    # Of a data set, only some examples.
+    answers: dict[str, Scored]
+    sources: dict[str, Source]
+    skipped: dict[str, int]
+    # None if a price is unknown.
+    dollars: float | None = 0.0
+    trials: dict[str, list[Trial]] = field(default_factory=dict)
+    tokenizer: str | None = None
+    tally: Tally | None = None
 
 
 class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class Committed(_Strict):
-    commitment: Digest
-    beacon: Beacon | None
-    public_example: bool
-
-
 class Manifest(_Strict):
     format: Literal[1, 2]
     audited_at: datetime
+    # Of Caltrop. Format 1 has neither this nor `sources`.
+    release: str | None = None
+    sources: dict[str, Source] = {}
     keys: list[Committed]
     suspects: list[Finding]
     earlier: list[dict[str, Any]]
@@ -48,6 +64,7 @@ class Manifest(_Strict):
     # The teacher whose tokenizer the bundle holds, and that file's hash.
     tokenizer: tuple[str, Digest] | None = None
     trials_sha256: Digest | None = None
+    dataset_sha256: Digest | None = None
     habit: dict[str, Any]
 
 
@@ -57,7 +74,7 @@ class Line(_Strict):
     scores: Scores
 
 
-TRIALS_FORM = TypeAdapter(dict[str, list[Trial]])
+TRIALS_FORM, TALLY_FORM = TypeAdapter(dict[str, list[Trial]]), TypeAdapter(Tally)
 
 
 def sha256(content: bytes) -> str:
@@ -86,53 +103,48 @@ def reserved(folder: Path) -> Iterator[None]:
                 folder.rmdir()
 
 
-def page(manifest: Manifest, mark: Mark, suspects: Mapping[str, Scored]) -> bytes:
+def page(manifest: Manifest, mark: Mark, answers: Mapping[str, Scored], tally: Tally | None) -> bytes:
     import jinja2
 
-    template = jinja2.Template(_TEMPLATE.read_text(), autoescape=True, undefined=jinja2.StrictUndefined)
+    name, words, shown = _PAGES[manifest.format]
+    source = Path(__file__).with_name(name).read_text(encoding="utf-8")
+    template = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined)
     text: str = template.render(
-        audit=manifest, mark=mark, answers=suspects, wording=wording, shown=_ANSWERS_SHOWN
+        audit=manifest, mark=mark, answers=answers, tally=tally, wording=words, shown=shown
     )
     return text.encode(errors="replace")
 
 
 def write(
-    folder: Path,
-    design: Design,
-    suspects: Mapping[str, Scored],
-    trials: dict[str, list[Trial]],
-    found: list[Finding],
-    *,
-    earlier: list[dict[str, Any]],
-    at: datetime,
-    tokenizer: str | None,
+    folder: Path, design: Design, evidence: Evidence, *, earlier: list[dict[str, Any]], at: datetime
 ) -> None:
-    lines = "".join(
-        json.dumps({"model": model, "answer": vars(exchange), "scores": vars(scores)}) + "\n"
-        for model, answers in suspects.items()
+    lines = (
+        json.dumps({"model": model, "answer": vars(exchange), "scores": vars(scores)}, default=str) + "\n"
+        for model, answers in evidence.answers.items()
         for exchange, scores in answers
-    ).encode()
-    tried = TRIALS_FORM.dump_json(trials) if any(trials.values()) else None
+    )
+    files = {ANSWERS: "".join(lines).encode()}
+    files |= {TOKENIZER: evidence.tokenizer.encode()} if evidence.tokenizer else {}
+    files |= {TRIALS: TRIALS_FORM.dump_json(evidence.trials)} if any(evidence.trials.values()) else {}
+    files |= {TALLY: TALLY_FORM.dump_json(evidence.tally)} if evidence.tally else {}
+    hashes = {name: sha256(content) for name, content in files.items()}
     manifest = Manifest(
         format=2,
         audited_at=at,
-        keys=[
-            Committed(commitment=k.commitment, beacon=k.beacon, public_example=k.public_example)
-            for k in design.keys
-        ],
-        suspects=found,
+        release=version("caltrop"),
+        sources=evidence.sources,
+        keys=design.commitments,
+        suspects=evidence.findings,
         earlier=earlier,
-        answers_sha256=sha256(lines),
-        tokenizer=(Path(str(design.request.tokenizer)).name, sha256(tokenizer.encode()))
-        if tokenizer
+        answers_sha256=hashes[ANSWERS],
+        tokenizer=(Path(str(design.request.tokenizer)).name, hashes[TOKENIZER])
+        if evidence.tokenizer
         else None,
-        trials_sha256=sha256(tried) if tried else None,
+        trials_sha256=hashes.get(TRIALS),
+        dataset_sha256=hashes.get(TALLY),
         habit=without_addresses(design.mark.document),
     )
-    if tokenizer:
-        (folder / TOKENIZER).write_bytes(tokenizer.encode())
-    if tried:
-        (folder / TRIALS).write_bytes(tried)
-    (folder / ANSWERS).write_bytes(lines)
-    (folder / PAGE).write_bytes(page(manifest, design.mark, suspects))
-    (folder / MANIFEST).write_text(json.dumps(manifest.model_dump(mode="json"), indent=2) + "\n")
+    files[PAGE] = page(manifest, design.mark, evidence.answers, evidence.tally)
+    files[MANIFEST] = (json.dumps(manifest.model_dump(mode="json"), indent=2) + "\n").encode()
+    for name, content in files.items():
+        (folder / name).write_bytes(content)

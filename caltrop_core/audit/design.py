@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from caltrop_core.audit.datasets import draws_of
 from caltrop_core.audit.request import AuditRequest
+from caltrop_core.audit.tested_keys import commitments_of, load_tested
 from caltrop_core.benchmarks import load_benchmark
 from caltrop_core.benchmarks.catalog import SOURCES
 from caltrop_core.conversation import Conversation
@@ -15,7 +17,7 @@ from caltrop_core.engines.config import Model
 from caltrop_core.engines.engine import Ability
 from caltrop_core.errors import InputError
 from caltrop_core.habits.habit import load_habit
-from caltrop_core.keys.files import habit_copy_of, load_key
+from caltrop_core.keys.files import habit_copy_of
 from caltrop_core.marks.habit import Habit
 from caltrop_core.marks.mark import KeyedMark, Marker, Sample
 from caltrop_core.marks.trials import NEEDS, Test
@@ -65,16 +67,22 @@ def most_dollars(calls: Sequence[Calls], *, reasons: bool = False) -> float | No
 
 class Design:
     def __init__(self, request: AuditRequest) -> None:
-        self.request, self.keys = request, list(map(load_key, request.key_files))
+        self.request, self.keys = request, load_tested(request.key_files, request.ledger)
         copy = habit_copy_of(Path(request.key_files[0]).expanduser()) if self.keys else None
         self.mark = load_habit(
-            request.habit or (str(copy) if copy and copy.is_file() else self.keys[0].habit)
+            request.habit or (str(copy) if copy and copy.is_file() else self.keys[0].key.habit)
         )
-        if len({Marker(self.mark, key).key and key.id for key in self.keys}) < len(self.keys):
-            raise InputError("One key is given twice. Give each once.")
+        self.commitments = commitments_of(self.keys)
+        for each in self.keys:
+            # Refuses a key that was drawn for another design.
+            Marker(self.mark, each.key)
+        has_set = any(each.is_whole_set for each in self.commitments)
+        self.stops_early = not has_set if request.stop_early is None else request.stop_early
         self.keyed = self.mark if self.keys and isinstance(self.mark, KeyedMark) else None
         if not (self.keyed or isinstance(self.mark, Habit)):
             raise InputError(f"{self.mark.name} shows only under its key. Give that with --key.")
+        if self.keyed and request.dataset:
+            draws_of(self.keyed)
         if (Ability.LOGITS in self.mark.needs) != bool(request.tokenizer):
             raise InputError("Name the teacher with --tokenizer for a mark in its tokens, and for no other.")
         self.tests: tuple[Test, ...] = self.keyed.tests if self.keyed else ("sampled",)
@@ -85,6 +93,10 @@ class Design:
         self.sampling = (
             self.keyed.audit.sampling if self.keyed else Sampling(request.max_tokens or _UNKEYED_TOKENS)
         )
+
+    def tests_for(self, suspects: int) -> int:
+        """Into how many equal parts the level is split, before each commitment's keys share one."""
+        return len(self.commitments) * suspects
 
     @cached_property
     def prompts(self) -> list[str]:
@@ -185,8 +197,19 @@ class Design:
             *[keyed.splits("sampled") * len(keyed.audit.looks)] * bool(paid),
         ]
         least = keyed.least_p_value(self.prompts[:asked])
-        needed = keyed.audit.level / (len(self.keys) * len(models))
-        return Forecast(queries, worst, least and min(1, least * min(splits)), needed)
+        candidates = max(each.candidates for each in self.commitments)
+        needed = keyed.audit.level / self.tests_for(len(models))
+        return Forecast(queries, worst, least and min(1, least * min(splits) * candidates), needed)
+
+    def refuse_hopeless(self) -> None:
+        reach = self.forecast()
+        if reach.least_p_value and reach.needed_p_value and reach.least_p_value > reach.needed_p_value:
+            keys = sum(each.candidates for each in self.commitments)
+            raise InputError(
+                f"This audit could not find a match. Allowing for {keys:,} key(s), its {reach.queries} "
+                f"queries can reach p = {reach.least_p_value:.2g}, and a match needs "
+                f"{reach.needed_p_value:.2g}. Allow more queries, or test fewer keys or suspects."
+            )
 
 
 def forecast(request: AuditRequest) -> Forecast:

@@ -9,6 +9,7 @@ from pathlib import Path
 from caltrop_core.audit.design import Course, Design, most_dollars
 from caltrop_core.audit.findings import Exchange, Scored, key_findings, scores_of
 from caltrop_core.audit.request import Suspect
+from caltrop_core.audit.sources import RECEIPT, Source, source_of
 from caltrop_core.conversation import Conversation
 from caltrop_core.engines.budget import bytes_of
 from caltrop_core.engines.chat import Answer
@@ -22,7 +23,7 @@ from caltrop_core.marks.mark import Sample
 from caltrop_core.marks.trials import NEEDS, Reference, Test, Trial
 from caltrop_core.readers import read_answers as read_saved
 from caltrop_core.scheduler.job import Job, side_by_side
-from caltrop_core.scheduler.openings import dollars_spent_on, permitted
+from caltrop_core.scheduler.openings import dollars_spent_on, permitted, requests_about
 from caltrop_core.scheduler.pinning import opened
 from caltrop_core.scheduler.requests import Answers, requests_to
 from caltrop_core.scheduler.unit import Stage
@@ -36,6 +37,8 @@ class Examination(Job):
     gathered: dict[str, Scored] = field(default_factory=dict)
     trials: dict[str, list[Trial]] = field(default_factory=dict)
     skipped: dict[str, int] = field(default_factory=dict)
+    # The ids of the requests that each suspect got in each test, in order.
+    asked: dict[str, dict[Test, list[str]]] = field(default_factory=dict)
     # What each reply in use cost, by id. None if a price is unknown.
     costs: dict[str, float | None] = field(default_factory=dict)
     # Whether a suspect was seen to reason, or to cost more than an answer alone could.
@@ -56,14 +59,16 @@ class Examination(Job):
             zip(engines, side_by_side(partial(self._course, e) for e in engines.values()), strict=True)
         )
         self.gathered, self.trials = {name: [] for name in engines}, {name: [] for name in engines}
+        self.asked = {name: {} for name in engines}
         for test in design.tests:
             due = {name: engine for name, engine in engines.items() if test in courses[name].trials}
             if due and design.can_pay(
                 [design.most_for_trial(e.model, test) for e in due.values()], spent=self.spent
             ):
                 taken = side_by_side(partial(self._trials, engine, test) for engine in due.values())
-                for name, new in zip(due, taken, strict=True):
+                for name, (new, ids) in zip(due, taken, strict=True):
                     self.trials[name] += new
+                    self.asked[name][test] = ids
                 self._excuse_matched(engines)
         for start, end in zip([0, *design.looks], design.looks, strict=False):
             due = {name: engine for name, engine in engines.items() if end in courses[name].looks}
@@ -71,9 +76,28 @@ class Examination(Job):
             if not design.can_pay([most_dollars(calls, reasons=self.reasons)], spent=self.spent):
                 return
             looked = side_by_side(partial(self._look, e, design.prompts[start:end]) for e in due.values())
-            for name, answers in zip(due, looked, strict=True):
+            for name, (answers, ids) in zip(due, looked, strict=True):
                 self.gathered[name] += answers
+                self.asked[name].setdefault("sampled", []).extend(ids)
             self._excuse_matched(engines)
+
+    def with_receipts(self) -> tuple[dict[str, Scored], dict[str, Source]]:
+        """The answers, each with when and from what it came, and what each suspect was. For the end."""
+        if file := self.design.request.responses:
+            name = file if file.startswith("hf:") else Path(file).name
+            return self.gathered, dict.fromkeys(self.gathered, Source(file=name))
+        answers, sources = {}, {}
+        for name, engine in self.cache.once("suspects", self._suspects).items():
+            asked = self.asked[name]
+            stored = self.cache.lookup("replies", ", ".join(["id", *RECEIPT]), set().union(*asked.values()))
+            receipts = {row.pop("id"): row for row in stored}
+            answers[name] = [
+                (replace(exchange, **receipts.get(id_, {})), scores)
+                for (exchange, scores), id_ in zip(self.gathered[name], asked.get("sampled", []), strict=True)
+            ]
+            replies = {test: [receipts[id_] for id_ in ids if id_ in receipts] for test, ids in asked.items()}
+            sources[name] = source_of(engine, replies)
+        return answers, sources
 
     @property
     def spent(self) -> float:
@@ -81,8 +105,8 @@ class Examination(Job):
         return sum(filter(None, self.costs.values()))
 
     def _excuse_matched(self, engines: dict[str, Engine]) -> None:
-        design, tests = self.design, len(self.design.keys) * len(self.gathered)
-        for name in list(engines) if design.keyed and design.request.stop_early else ():
+        design, tests = self.design, self.design.tests_for(len(self.gathered))
+        for name in list(engines) if design.keyed and design.stops_early else ():
             answers, trials = self.gathered[name], self.trials[name]
             test = partial(key_findings, design.mark, design.keys, answers, trials, tests=tests)
             if any(found.matched for found in self.cache.once((name, len(answers), len(trials)), test)):
@@ -93,13 +117,13 @@ class Examination(Job):
         is_tried = self.design.tests != ("sampled",)
         return self.design.course(engine.model, permitted(self, engine) if is_tried else ())
 
-    def _trials(self, engine: Engine, test: Test) -> list[Trial]:
+    def _trials(self, engine: Engine, test: Test) -> tuple[list[Trial], list[str]]:
         mark = self.design.keyed
         assert mark
         references = self.cache.once("references", self._references) or own_base(mark, engine)
         trials = trials_of(self, mark, engine, test, references)
         self.costs |= dollars_spent_on(self, engine, mark.openings, NEEDS[test])
-        return trials
+        return trials, requests_about(self, engine, mark.openings, NEEDS[test])
 
     def _references(self) -> dict[Reference, Engine]:
         """One is known by the hash of its weights, so a copy in a folder or a moved branch fools nobody."""
@@ -149,7 +173,7 @@ class Examination(Job):
             ) from None
         return replace(engine, adapter=adapter)
 
-    def _look(self, engine: Engine, prompts: list[str]) -> Scored:
+    def _look(self, engine: Engine, prompts: list[str]) -> tuple[Scored, list[str]]:
         asked, sampling = list(map(Conversation.of, prompts)), self.design.sampling
         answers = requests_to(self, engine, asked, sampling).answered(self, Stage.PROBE, probe=AUDIT).rows
         longest = most_dollars([(engine.model, [max(asked, key=lambda each: bytes_of([each]))], sampling)])
@@ -161,7 +185,7 @@ class Examination(Job):
         exchanges = [
             Exchange(a.prompt, a.text, a.status, is_probe=True, reasoning=a.reasoning) for a in answers
         ]
-        return self._scored(exchanges)
+        return self._scored(exchanges), [answer.id for answer in answers]
 
     def _read_file(self) -> None:
         design, source = self.design, str(self.design.request.responses)

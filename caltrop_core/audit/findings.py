@@ -3,17 +3,18 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Literal
 
 from caltrop_core.audit.invitations import calls_for, is_about_code
-from caltrop_core.audit.statistics import audit_p_values, interval
+from caltrop_core.audit.matching import KeyFinding, Taken, match
+from caltrop_core.audit.statistics import interval
+from caltrop_core.audit.tested_keys import TestedKey
 from caltrop_core.endings import Status
 from caltrop_core.identity import identify
-from caltrop_core.marks.counts import BinomialCounts, Counts, ScoreCounts
 from caltrop_core.marks.habit import Habit
-from caltrop_core.marks.key import Key
 from caltrop_core.marks.mark import KeyedMark, Mark, Reading
-from caltrop_core.marks.trials import Test, Trial
+from caltrop_core.marks.trials import Trial
 from caltrop_core.text.reasoning import split_reasoning
 
 PRESENT_ABOVE, ABSENT_BELOW, LEAST_ANSWERS = 0.2, 0.1, 20
@@ -37,6 +38,10 @@ class Exchange:
     task_id: str | None = None
     # For any but the first answer of a conversation, a hash of what came before it.
     history: str | None = None
+    # For one that the audit asked for: when it came, in UTC, and what an endpoint said of its model.
+    answered_at: datetime | None = None
+    served_by: str | None = None
+    fingerprint: str | None = None
 
 
 @dataclass(frozen=True)
@@ -63,30 +68,10 @@ Trials = Mapping[str, Sequence[Trial]]
 
 
 @dataclass(frozen=True)
-class KeyFinding:
-    key_id: str
-    # For this key, allowing for every look.
-    p_value: float
-    # Also corrected for the audit's keys and suspects.
-    matched: bool
-    finding: Literal["matched", "inconclusive"]
-    probes: Literal["committed", "uncommitted"]
-    queries: int
-    with_variant: int
-    matches: int
-    # What those two count.
-    counted: Literal["answers", "pairs", "choices"] = "answers"
-    # The test that gave the least p-value, which the counts are of, and all that were taken.
-    test: Test = "sampled"
-    reference: str | None = None
-    tried: tuple[Test, ...] = ("sampled",)
-
-
-@dataclass(frozen=True)
 class Finding:
     model: str
-    # Of the habit alone.
-    verdict: Verdict
+    # Of the habit alone. None for a mark that has no habit, and for a data set.
+    verdict: Verdict | None
     n: int
     fired: int
     rate: float | None
@@ -98,6 +83,8 @@ class Finding:
     keys: list[KeyFinding]
     # Why the verdict is inconclusive, where the interval does not say.
     why: str | None = None
+    # The committed probes that it did not answer, unless its answers are uncommitted.
+    unasked: int = 0
 
 
 def scores_of(mark: Mark, exchange: Exchange, reading: Reading | None) -> Scores:
@@ -150,54 +137,28 @@ def looks_at(mark: KeyedMark, by_prompt: Mapping[str, Scores]) -> list[list[Scor
     return [[by_prompt[prompt] for prompt in prompts[:look]] for look in looks if look <= len(prompts)]
 
 
-def key_findings(
-    mark: Mark, keys: Sequence[Key], answers: Scored, trials: Sequence[Trial] = (), *, tests: int
-) -> list[KeyFinding]:
-    """`tests` is the audit's keys times its suspects."""
-    if not (keys and isinstance(mark, KeyedMark)):
-        return []
+def _sampled(mark: KeyedMark, answers: Scored) -> tuple[list[list[Scores]] | None, list[Scores]]:
+    """The answers at each look, if they are the committed ones, and all that count."""
     turns = _turns(answers)
     # A probe may have been asked again until it was answered, but it has one answer.
     is_single = all(len(own) == 1 or not own[0][1].is_usable for own in turns)
     firsts = {exchange.prompt: scores for (exchange, scores), *_ in turns if exchange.history is None}
     committed = looks_at(mark, firsts) if is_single and len(firsts) == len(turns) else None
-    return findings_of_keys(mark, keys, committed, [own[0][1] for own in turns], trials, tests=tests)
+    return committed, [own[0][1] for own in turns]
 
 
-@dataclass(frozen=True)
-class _Taken:
-    """One test of one suspect."""
-
-    test: Test
-    reference: str | None
-    is_committed: bool
-    # For each key, its counts at the last look and its p-value.
-    results: list[tuple[Counts, float]]
-
-
-def _take(
-    mark: KeyedMark,
-    keys: Sequence[Key],
-    test: Test,
-    counters: Sequence[Callable[[Key], Counts]],
-    looks: Sequence[int],
-) -> list[tuple[Counts, float]]:
-    series = [[counter(key) for counter in counters] for key in keys]
-    p_values = audit_p_values(series, looks, splits=mark.splits(test))
-    return [(counts[-1], p_value) for counts, p_value in zip(series, p_values, strict=True)]
-
-
-def _shown(counts: Counts) -> dict[str, Any]:
-    if isinstance(counts, BinomialCounts):
-        return {"with_variant": counts.pairs, "matches": counts.green, "counted": "pairs"}
-    if isinstance(counts, ScoreCounts):
-        return {"with_variant": len(counts.counts), "matches": counts.matches, "counted": "choices"}
-    return {"with_variant": sum(map(sum, counts.counts)), "matches": counts.matches}
+def key_findings(
+    mark: Mark, keys: Sequence[TestedKey], answers: Scored, trials: Sequence[Trial] = (), *, tests: int
+) -> list[KeyFinding]:
+    """`tests` is the audit's published commitments times its suspects."""
+    if not (keys and isinstance(mark, KeyedMark)):
+        return []
+    return findings_of_keys(mark, keys, *_sampled(mark, answers), trials, tests=tests)
 
 
 def findings_of_keys(
     mark: KeyedMark,
-    keys: Sequence[Key],
+    keys: Sequence[TestedKey],
     committed: list[list[Scores]] | None,
     every: list[Scores],
     trials: Sequence[Trial] = (),
@@ -206,36 +167,21 @@ def findings_of_keys(
 ) -> list[KeyFinding]:
     taken, strangers = [], {trial.reference for trial in trials} - {None, *mark.references}
     for trial in trials:
-        results = _take(mark, keys, trial.test, [mark.trial_counter(trial)], [])
+        counters, splits = [mark.trial_counter(trial)], mark.splits(trial.test)
         is_whole = trial.unanswered <= MOST_UNANSWERED * len(mark.openings)
-        taken.append(_Taken(trial.test, trial.against, is_whole, results))
+        taken.append(Taken(trial.test, counters, splits, is_whole, reference=trial.against))
     if every or not trials:
         counters = [mark.counter([scores.reading for scores in look]) for look in committed or [every]]
-        results = _take(mark, keys, "sampled", counters, mark.audit.looks if committed else [])
-        taken.append(_Taken("sampled", None, bool(committed), results))
-    found, tried = [], tuple(dict.fromkeys(each.test for each in taken))
-    for place, key in enumerate(keys):
-        best, (counts, least) = min(
-            ((each, each.results[place]) for each in taken), key=lambda pair: pair[1][1]
-        )
-        # The design left no part of its level for a reference that it does not name.
-        p_value = min(1, least * (1 + len(strangers)))
-        matched = p_value * tests <= mark.audit.level
-        found.append(
-            KeyFinding(
-                key.id,
-                p_value,
-                matched,
-                "matched" if matched else "inconclusive",
-                "committed" if best.is_committed and not strangers else "uncommitted",
-                counts.queries,
-                **_shown(counts),
-                test=best.test,
-                reference=best.reference,
-                tried=tried,
-            )
-        )
-    return found
+        looks = mark.audit.looks if committed else []
+        taken.append(Taken("sampled", counters, mark.splits("sampled"), bool(committed), looks))
+    return match(keys, taken, level=mark.audit.level, tests=tests, strangers=len(strangers))
+
+
+def _unasked(mark: Mark, answers: Scored) -> int:
+    if not isinstance(mark, KeyedMark):
+        return 0
+    committed, every = _sampled(mark, answers)
+    return len(mark.audit.prompts) - len(every) if committed or not every else 0
 
 
 def _on_habit(answers: Scored) -> tuple[Verdict, int, int, str | None]:
@@ -264,11 +210,11 @@ def _on_habit(answers: Scored) -> tuple[Verdict, int, int, str | None]:
 
 
 def findings(
-    mark: Mark, keys: Sequence[Key], suspects: Mapping[str, Scored], trials: Trials, *, tests: int
+    mark: Mark, keys: Sequence[TestedKey], suspects: Mapping[str, Scored], trials: Trials, *, tests: int
 ) -> list[Finding]:
     found = []
     for model, answers in suspects.items():
-        verdict, n, fired, why = _on_habit(answers)
+        verdict, n, fired, why = _on_habit(answers) if isinstance(mark, Habit) else (None, 0, 0, None)
         turns = [own[0] for own in _turns(answers)]
         found.append(
             Finding(
@@ -281,7 +227,8 @@ def findings(
                 unusable=sum(not scores.is_usable for _, scores in turns),
                 truncated=sum(exchange.status == Status.TRUNCATED for exchange, _ in turns),
                 keys=key_findings(mark, keys, answers, trials.get(model, ()), tests=tests),
-                why=why if isinstance(mark, Habit) else "This mark shows only under its key.",
+                why=why,
+                unasked=_unasked(mark, answers),
             )
         )
     return found

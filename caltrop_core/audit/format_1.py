@@ -1,15 +1,28 @@
-"""The rules by which the findings in a bundle of format 1 were reached. They serve only to replay one."""
+"""The rules by which a bundle of format 1 reached its findings, and their words. They serve only a replay."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from caltrop_core.audit import findings as rules
 from caltrop_core.audit.findings import Exchange, Finding, Scored, Scores
 from caltrop_core.audit.invitations import is_about_code
+from caltrop_core.audit.matching import KeyFinding
 from caltrop_core.audit.statistics import interval
+from caltrop_core.audit.tested_keys import TestedKey
 from caltrop_core.endings import Status
 from caltrop_core.marks.habit import Habit
-from caltrop_core.marks.key import Key
 from caltrop_core.marks.mark import KeyedMark, Mark, Reading
+
+HABIT_IS_NO_PROOF = (
+    "Having the habit is no evidence of copying: a model can have it by nature, or from another teacher."
+)
+MATCH_MEANS = (
+    "A match shows that the answers depend on replies marked with that key. It does not show who collected "
+    "them: whoever can query the teacher can learn its map and imitate it."
+)
+_UNCOMMITTED = (
+    " Uncommitted: these are not the committed probes, so it holds only if none was picked or dropped."
+)
 
 
 def _is_usable(mark: Mark, exchange: Exchange) -> bool:
@@ -30,7 +43,7 @@ def scores_of(mark: Mark, exchange: Exchange, reading: Reading | None) -> Scores
 
 
 def findings(
-    mark: Mark, keys: Sequence[Key], suspects: Mapping[str, Scored], trials: rules.Trials, *, tests: int
+    mark: Mark, keys: Sequence[TestedKey], suspects: Mapping[str, Scored], trials: rules.Trials, *, tests: int
 ) -> list[Finding]:
     found = []
     for model, answers in suspects.items():
@@ -44,6 +57,7 @@ def findings(
         if keys and isinstance(mark, KeyedMark):
             committed = rules.looks_at(mark, first) if len(first) == len(answers) else None
             tested = rules.findings_of_keys(mark, keys, committed, list(first.values()), tests=tests)
+            tested = [replace(key, by_chance=None, customer=None, service=None) for key in tested]
         unusable = sum(not _is_usable(mark, exchange) for exchange, _ in answers)
         cut = sum(exchange.status == Status.TRUNCATED for exchange, _ in answers)
         found.append(
@@ -52,3 +66,21 @@ def findings(
             )
         )
     return found
+
+
+def on_habit(found: Finding) -> str:
+    if found.rate is None:
+        return "Has the habit: inconclusive. No usable answer was to a prompt that invites it."
+    unusable = f" {found.unusable} answers were empty, refused or failed." if found.unusable else ""
+    return (
+        f"Has the habit: {found.verdict}. Its shape shows in {found.fired} of {found.n} answers "
+        f"({found.ci_low:.1%} to {found.ci_high:.1%}).{unusable}"
+    )
+
+
+def on_key(found: KeyFinding) -> str:
+    return (
+        f"Matches the key {found.key_id}: {'yes' if found.matched else 'inconclusive'}, "
+        f"p = {found.p_value:.2g}. Of {found.queries} answers, {found.with_variant} show a variant and "
+        f"{found.matches} the key's.{_UNCOMMITTED if found.probes == 'uncommitted' else ''}"
+    )

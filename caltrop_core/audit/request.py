@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from pydantic import PositiveFloat, PositiveInt, field_validator, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from caltrop_core.engines.config import Model
 from caltrop_core.engines.engine import Ability
@@ -29,9 +29,16 @@ class AuditRequest(Settings):
     habit: str | None = None
     models: list[Suspect] = []
     responses: str | None = None
+    # Published rows, of which only some may be marked. They are one suspect.
+    dataset: str | None = None
     columns: Columns = Columns()
-    # Key files, or env:VARIABLE.
+    # For a data set's marked share: how many of the owner's own replies carry the key, or a file of some.
+    compliance: float | None = Field(default=None, gt=0, le=1)
+    marked_sample: str | None = None
+    # Files of one key or of a key set, or env:VARIABLE.
     key_files: list[str] = []
+    # By default, CALTROP_LEDGER, or the one beside each key file.
+    ledger: str | None = None
     # For each suspect.
     max_queries: PositiveInt | None = None
     # For all suspects together.
@@ -44,7 +51,8 @@ class AuditRequest(Settings):
     test: Test | None = None
     # Models whose likelihoods are subtracted. By default, the base of an adapter, if the design names it.
     references: list[str] = []
-    stop_early: bool = True
+    # At the first match. By default not with a key set, since a suspect may carry several customers' keys.
+    stop_early: bool | None = None
     bundle: str | None = None
 
     @field_validator("key_files")
@@ -58,16 +66,20 @@ class AuditRequest(Settings):
     def _has_one_source(self) -> Self:
         if not (self.habit or self.key_files):
             raise ValueError("name a habit, or a key")
-        if bool(self.models) == bool(self.responses):
-            raise ValueError("name either models to ask or a file of saved responses")
+        if sum(map(bool, (self.models, self.responses, self.dataset))) != 1:
+            raise ValueError("name either models to ask, a file of saved responses, or a data set")
+        if self.dataset and not self.key_files:
+            raise ValueError("a data set is tested against keys; name one")
+        if sum(map(bool, (self.compliance, self.marked_sample))) > bool(self.dataset):
+            raise ValueError("only a data set takes `compliance` or `marked_sample`, and only one of them")
         if self.max_tokens and self.key_files:
             raise ValueError("a key commits to its own token limit, so leave `max_tokens` out")
-        if self.responses and (self.max_queries or self.max_tokens):
+        if not self.models and (self.max_queries or self.max_tokens):
             raise ValueError("saved responses are all read, so leave `max_queries` and `max_tokens` out")
-        if self.responses and self.test not in (None, "sampled"):
+        if not self.models and self.test not in (None, "sampled"):
             raise ValueError(
                 f"saved responses allow only the test `sampled`; '{self.test}' needs a model to ask"
             )
-        if self.references and (self.responses or self.test not in (None, "likelihood")):
+        if self.references and (not self.models or self.test not in (None, "likelihood")):
             raise ValueError("only the test `likelihood` takes references")
         return self

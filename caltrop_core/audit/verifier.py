@@ -6,21 +6,26 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from jinja2 import TemplateError
+from pydantic import TypeAdapter
 
-from caltrop_core.audit import bundle, findings, format_1, wording
+from caltrop_core.audit import bundle, datasets, findings, format_1, wording
+from caltrop_core.audit.datasets import Tally
 from caltrop_core.audit.findings import Finding, Scored
+from caltrop_core.audit.matching import KeyFinding
+from caltrop_core.audit.tested_keys import Location, TestedKey, load_tested
+from caltrop_core.audit.trusts import trusts_of
 from caltrop_core.engines.engine import Ability
 from caltrop_core.errors import CaltropError, InputError
 from caltrop_core.experiment.key_test import encoder
-from caltrop_core.keys import load_key
-from caltrop_core.marks.key import Key, canonical_spelling
+from caltrop_core.marks.key import Key
 from caltrop_core.marks.mark import KeyedMark, Mark, Sample
 from caltrop_core.marks.registry import build_mark
 from caltrop_core.marks.trials import Trial
 
+T = TypeVar("T")
 # A browser or a reader shows these as a page.
 _PAGES = {".htm", ".html", ".xhtml", ".xht", ".shtml", ".mht", ".mhtml", ".svg", ".pdf"}
 
@@ -33,60 +38,109 @@ class VerificationError(CaltropError):
 @dataclass(frozen=True)
 class Verification:
     suspects: list[Finding]
+    # What the keys that were replayed prove to have been committed to, for comparing with what was published.
     commitments: list[str]
     earlier: list[dict[str, Any]]
     # What a replay cannot prove.
     trusts: list[str]
+    keys_replayed: int
     verified: bool = True
 
 
 def verify(
-    folder: str | os.PathLike[str],
-    keys: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = (),
+    folder: Location,
+    keys: Location | Sequence[Location] = (),
     *,
     commitments: Sequence[str] = (),
+    dataset: Location | None = None,
+    ledger: Location | None = None,
 ) -> Verification:
-    """Raises `VerificationError` unless the bundle agrees with itself, the keys and the commitments."""
-    keys = [keys] if isinstance(keys, str | os.PathLike) else keys
-    folder, by_commitment = Path(folder), {key.commitment: key for key in map(load_key, keys)}
+    """Raises `VerificationError` unless the bundle agrees with itself and with all that is given."""
+    folder, loaded = (
+        Path(folder),
+        load_tested([keys] if isinstance(keys, str | os.PathLike) else keys, ledger),
+    )
     manifest, mark, suspects, encode = _read(folder)
-    trials = _read_trials(folder, manifest, mark)
-    suspects = {model: [] for model in trials} | suspects
-    if manifest.keys and not by_commitment:
+    trials, tally = _read_trials(folder, manifest, mark), _read_tally(folder, manifest, mark)
+    suspects = {model: [] for model in ([tally.name] if tally else trials)} | suspects
+    if manifest.keys and not loaded:
         raise InputError("This audit tested a key, which its replay needs. Give it with --key.")
-    if strangers := {text.strip().lower() for text in commitments} - by_commitment.keys():
+    if dataset and not tally:
+        raise InputError("This is no audit of a data set. Leave --dataset out.")
+    published = {text.strip().lower() for text in commitments}
+    if strangers := published - {
+        name for each in loaded for name in (each.key.commitment, *_proved(each.key))
+    }:
         raise VerificationError(f"no key given has the commitment {min(strangers)}")
-    given = _committed(manifest, mark, by_commitment)
+    given, tests = _committed(manifest, mark, loaded), len(manifest.keys) * len(suspects)
 
-    def replay(rules: Any) -> tuple[dict[str, Scored], list[Finding]]:
+    def scored_by(rules: Any) -> dict[str, Scored]:
         scored: dict[str, Scored] = {model: [] for model in suspects}
         for model, answers in suspects.items():
             for e, _ in answers:
                 sample = Sample(e.prompt, e.response, e.reasoning, e.scorer_reply, encode)
                 reading = mark.read(sample) if given and isinstance(mark, KeyedMark) else None
                 scored[model].append((e, rules.scores_of(mark, e, json.loads(json.dumps(reading)))))
-        return scored, rules.findings(mark, given, scored, trials, tests=len(manifest.keys) * len(suspects))
+        return scored
 
-    scored, replayed = replay(format_1 if manifest.format == 1 else findings)
+    scored = scored_by(rules := format_1 if manifest.format == 1 else findings)
     for model, answers in suspects.items():
         if number := next(
             (n for n, (one, other) in enumerate(zip(answers, scored[model], strict=True), 1) if one != other),
             0,
         ):
             raise VerificationError(f"answer {number} of {model} does not have the scores listed for it")
-    _compare(manifest, replayed, given)
-    others = _check_pages(folder, manifest, mark, suspects)
-    trusts = _trusts(manifest, mark, given, is_published=bool(commitments))
+    if tally and isinstance(mark, KeyedMark):
+        replayed = [_of_dataset(mark, given, tally, suspects, dataset, tests)]
+    else:
+        replayed = rules.findings(mark, given, scored, trials, tests=tests)
+    replayed = _compared(manifest, replayed, given, has_data=bool(dataset))
+    others = _check_pages(folder, manifest, mark, suspects, tally)
+    listed = [each.key for each in given if each.is_listed]
+    trusts = list(trusts_of(manifest, mark, listed, published, replayed=len(given), has_data=bool(dataset)))
     trusts += [f"No replay covers the other files in the folder: {', '.join(others)}."] * bool(others)
-    for old, new in zip(replayed, replay(findings)[1] if manifest.format == 1 else replayed, strict=True):
-        if not _agree(
-            [old.verdict, *(k.p_value for k in old.keys)], [new.verdict, *(k.p_value for k in new.keys)]
-        ):
-            today = " ".join([wording.on_habit(new), *map(wording.on_key, new.keys)])
-            trusts.append(
-                f"It was made under earlier rules. For {old.model}, today's give another result. {today}"
-            )
-    return Verification(replayed, [key.commitment for key in given], manifest.earlier, trusts)
+    if manifest.format == 1:
+        trusts += _changes(replayed, findings.findings(mark, given, scored_by(findings), {}, tests=tests))
+    proved = dict.fromkeys(commitment for key in listed for commitment in _proved(key))
+    return Verification(replayed, list(proved), manifest.earlier, trusts, len(given))
+
+
+def _proved(key: Key) -> list[str]:
+    return [key.published, *([key.roster.commitment] if key.roster else [])]
+
+
+def _changes(earlier: list[Finding], today: list[Finding]) -> list[str]:
+    def outcome(found: Finding) -> list[Any]:
+        return [found.verdict, *(key.p_value for key in found.keys)]
+
+    return [
+        f"It was made under earlier rules. For {old.model}, today's give another result. "
+        + " ".join([wording.on_habit(new), *map(wording.on_key, new.keys)])
+        for old, new in zip(earlier, today, strict=True)
+        if not _agree(outcome(old), outcome(new))
+    ]
+
+
+def _of_dataset(
+    mark: KeyedMark,
+    keys: list[TestedKey],
+    tally: Tally,
+    examples: dict[str, Scored],
+    source: Location | None,
+    tests: int,
+) -> Finding:
+    if len(examples) > 1:
+        raise VerificationError("its findings and its answers name different suspects")
+    if source is None:
+        return datasets.finding_of(mark, keys, tally, None, tests=tests)
+    with datasets.scanned(os.fspath(source), tally.columns, mark) as scan:
+        if scan.tally.sha256 != tally.sha256:
+            raise VerificationError(f"{source} does not hold the rows that were audited, in their order")
+        # What a reader skips depends on the file's format.
+        counted = replace(scan.tally, name=tally.name, skipped=tally.skipped, compliance=tally.compliance)
+        if counted != tally or scan.examples != examples[tally.name]:
+            raise VerificationError("the data set does not give the counts and examples that it states")
+        return datasets.finding_of(mark, keys, tally, scan, tests=tests)
 
 
 def _read(folder: Path) -> tuple[bundle.Manifest, Mark, dict[str, Scored], Callable[[str], list[int]] | None]:
@@ -99,6 +153,8 @@ def _read(folder: Path) -> tuple[bundle.Manifest, Mark, dict[str, Scored], Calla
             raise InputError(f"{folder} was written by a newer Caltrop. Upgrade Caltrop.")
         stated.pop("page_layout", None)
         manifest, content = bundle.Manifest.model_validate(stated), (folder / bundle.ANSWERS).read_bytes()
+        if manifest.format == 1 and (manifest.trials_sha256 or manifest.dataset_sha256 or manifest.sources):
+            raise ValueError("format 1 has no trials, data sets or sources")
         if bundle.sha256(content) != manifest.answers_sha256:
             raise VerificationError("its answers have changed since the audit")
         for text in content.splitlines():
@@ -117,15 +173,28 @@ def _read(folder: Path) -> tuple[bundle.Manifest, Mark, dict[str, Scored], Calla
     return manifest, mark, suspects, encode
 
 
+def _read_part(folder: Path, name: str, what: str, sha256: str, form: TypeAdapter[T]) -> T:
+    try:
+        if bundle.sha256(content := (folder / name).read_bytes()) != sha256:
+            raise VerificationError(f"its {what} have changed since the audit")
+        return form.validate_json(content)
+    except (OSError, ValueError):
+        raise VerificationError(f"{name} is missing or malformed") from None
+
+
+def _read_tally(folder: Path, manifest: bundle.Manifest, mark: Mark) -> Tally | None:
+    if not manifest.dataset_sha256:
+        return None
+    tally = _read_part(folder, bundle.TALLY, "counts", manifest.dataset_sha256, bundle.TALLY_FORM)
+    if not (manifest.keys and isinstance(mark, KeyedMark) and mark.draws and tally.fits(mark.draws)):
+        raise VerificationError("the counts of its data set are not those of its design")
+    return tally
+
+
 def _read_trials(folder: Path, manifest: bundle.Manifest, mark: Mark) -> dict[str, list[Trial]]:
     if not manifest.trials_sha256:
         return {}
-    try:
-        if bundle.sha256(content := (folder / bundle.TRIALS).read_bytes()) != manifest.trials_sha256:
-            raise VerificationError("its trials have changed since the audit")
-        trials = bundle.TRIALS_FORM.validate_json(content)
-    except (OSError, ValueError):
-        raise VerificationError(f"{bundle.TRIALS} is missing or malformed") from None
+    trials = _read_part(folder, bundle.TRIALS, "trials", manifest.trials_sha256, bundle.TRIALS_FORM)
     openings = mark.openings if isinstance(mark, KeyedMark) else []
     for model, own in trials.items():
         # A test that was taken twice would be a choice of the better.
@@ -135,29 +204,63 @@ def _read_trials(folder: Path, manifest: bundle.Manifest, mark: Mark) -> dict[st
     return trials
 
 
-def _committed(manifest: bundle.Manifest, mark: Mark, given: dict[str, Key]) -> list[Key]:
-    """The keys that were given, in the bundle's order."""
-    stated = {key.commitment: key for key in manifest.keys}
-    for key in given.values():
-        if key.commitment not in stated:
+def _committed(manifest: bundle.Manifest, mark: Mark, given: list[TestedKey]) -> list[TestedKey]:
+    """The keys that were given, in the bundle's order. Those that it has a finding for are listed."""
+    stated, order = {each.commitment: each for each in manifest.keys}, [k.commitment for k in manifest.keys]
+    if len(stated) < len(manifest.keys):
+        raise VerificationError("it lists a key twice")
+    ids, found = {key.key_id for suspect in manifest.suspects for key in suspect.keys}, {}
+    for each in given:
+        if not (committed := stated.get((key := each.key).published)):
             raise VerificationError(f"the key {key.id} is not one that it commits to")
         if not isinstance(mark, KeyedMark) or mark.design_id != key.design:
             raise VerificationError(f"its habit or probes are not those that the key {key.id} commits to")
-        if stated[key.commitment].beacon != key.beacon:
+        if committed.beacon != key.beacon:
             raise VerificationError(f"it gives the key {key.id} another beacon")
-    if len(stated) < len(manifest.keys):
-        raise VerificationError("it lists a key twice")
-    return [given[commitment] for commitment in stated if commitment in given]
+        if committed.candidates != key.candidates or committed.tested > key.candidates:
+            raise VerificationError(f"it miscounts the keys under the commitment of the key {key.id}")
+        # A set may have given out more keys since the audit.
+        if key.id in ids or (committed.is_whole_set and key.slot and key.slot.index < committed.tested):
+            is_listed = each.is_listed or key.id in ids
+            # One that was also given by itself comes with its proofs.
+            if each.is_listed or key.commitment not in found:
+                found[key.commitment] = replace(each, is_listed=is_listed)
+        elif each.is_listed:
+            raise VerificationError(f"it has no finding for the key {key.id}")
+    if given and not found:
+        raise VerificationError("it has no finding for any of these keys")
+    return sorted(found.values(), key=lambda each: order.index(each.key.published))
 
 
-def _compare(manifest: bundle.Manifest, replayed: list[Finding], given: list[Key]) -> None:
+def _compared(
+    manifest: bundle.Manifest, replayed: list[Finding], given: list[TestedKey], *, has_data: bool
+) -> list[Finding]:
+    """The findings, with what only the bundle can say: the ledger's words, and a share without its data."""
     if [found.model for found in replayed] != [stated.model for stated in manifest.suspects]:
         raise VerificationError("its findings and its answers name different suspects")
+    keys = {each.key.id: each.key for each in given}
+    single = {each.commitment[:12] for each in manifest.keys if each.candidates == 1}
+
+    def completed(found: KeyFinding, stated: KeyFinding | None) -> KeyFinding:
+        if not (stated and found.matched):
+            return found
+        customer = found.customer if keys[found.key_id].slot else stated.customer
+        share = found.share if has_data or not manifest.dataset_sha256 else stated.share
+        return replace(found, customer=customer, service=stated.service, share=share)
+
+    compared = []
     for found, stated in zip(replayed, manifest.suspects, strict=True):
-        own = [key for key in stated.keys if key.key_id in {mine.id for mine in given}]
-        has_every_key = [key.key_id for key in stated.keys] == [key.commitment[:12] for key in manifest.keys]
-        if not (has_every_key and _agree(found, replace(stated, keys=own))):
+        theirs = {key.key_id: key for key in stated.keys}
+        own = [completed(key, theirs.get(key.key_id)) for key in found.keys]
+        # Of a whole set, it may leave out a key that does not match.
+        is_true = all(
+            _agree(key, theirs[key.key_id]) if key.key_id in theirs else not key.matched for key in own
+        )
+        is_whole = single <= theirs.keys() and len(theirs) == len(stated.keys)
+        if not (is_true and is_whole and _agree(replace(found, keys=[]), replace(stated, keys=[]))):
             raise VerificationError(f"its answers do not give the findings that it states for {found.model}")
+        compared.append(replace(found, keys=own))
+    return compared
 
 
 def _agree(one: Any, other: Any) -> bool:
@@ -167,68 +270,22 @@ def _agree(one: Any, other: Any) -> bool:
     if isinstance(one, list):
         return len(one) == len(other) and all(map(_agree, one, other))
     if hasattr(one, "__dataclass_fields__"):
-        return _agree(list(vars(one).values()), list(vars(other).values()))
+        return type(one) is type(other) and _agree(list(vars(one).values()), list(vars(other).values()))
     return bool(one == other)
 
 
 def _check_pages(
-    folder: Path, manifest: bundle.Manifest, mark: Mark, suspects: dict[str, Scored]
+    folder: Path, manifest: bundle.Manifest, mark: Mark, suspects: dict[str, Scored], tally: Tally | None
 ) -> list[str]:
     """Returns the files that are no part of the bundle."""
     try:
-        is_true = (folder / bundle.PAGE).read_bytes() == bundle.page(manifest, mark, suspects)
-    except (OSError, TemplateError, TypeError):
+        is_true = (folder / bundle.PAGE).read_bytes() == bundle.page(manifest, mark, suspects, tally)
+    except (OSError, TemplateError, TypeError, ValueError, ArithmeticError):
         is_true = False
     if not is_true:
         raise VerificationError("its page is not the one that its findings give")
     names = {str(path.relative_to(folder)) for path in folder.rglob("*") if not path.is_dir()}
-    others = sorted(names - {bundle.MANIFEST, bundle.ANSWERS, bundle.PAGE, bundle.TOKENIZER, bundle.TRIALS})
+    others = sorted(names - bundle.FILES)
     if page := next((name for name in others if Path(name).suffix.lower() in _PAGES), None):
         raise VerificationError(f"it holds a page that the audit did not write, {page}")
     return others
-
-
-def _trusts(manifest: bundle.Manifest, mark: Mark, keys: list[Key], *, is_published: bool) -> list[str]:
-    trusts = [
-        "A bundle cannot prove who produced its answers, or that no other audit was made and left out.",
-        wording.MATCH_MEANS if keys else wording.HABIT_IS_NO_PROOF,
-    ]
-    for key in keys:
-        if not (key.beacon and (value := key.beacon.value)):
-            trusts.append(
-                f"This trusts the owner's draw of the key {key.id}: one who tries keys until one fits can "
-                "frame any model. An outside timestamp on the commitment, older than the suspect, rules "
-                "that out."
-            )
-        elif value != canonical_spelling(value):
-            trusts.append(
-                f"The key {key.id} was sealed with '{value}', which is not the canonical spelling, "
-                f"'{canonical_spelling(value)}'. Each spelling gives another map, so the beacon does not "
-                "show a blind draw: one who tries spellings until one fits can frame any model."
-            )
-        else:
-            trusts.append(
-                f"The key {key.id} was drawn blind if its commitment was published before "
-                f"'{key.beacon.name}' appeared, and that had the value {value}, case and punctuation "
-                "aside. Check both."
-            )
-        trusts += [f"The key {key.id} is a public example, which anyone can use."] * key.public_example
-    if manifest.earlier:
-        trusts.append("The earlier audits that it lists are the auditor's word. None of them was replayed.")
-    if keys and not is_published:
-        trusts.append("No published commitment was given to compare with.")
-    if len(keys) < len(manifest.keys):
-        trusts.append(f"The findings under {len(manifest.keys) - len(keys)} other keys were not replayed.")
-    if keys and isinstance(mark, KeyedMark) and mark.scorer:
-        trusts.append("The scorer's replies were read again, and the scorer was not asked again.")
-    if manifest.trials_sha256:
-        trusts.append(
-            f"The continuations and likelihoods in {bundle.TRIALS} were not asked for again. Anyone who can "
-            "reach the suspect and the references can check them."
-        )
-    if manifest.tokenizer:
-        trusts.append(
-            f"No key commits to the tokenizer, and one made to fit can frame any model. Check that "
-            f"{bundle.TOKENIZER} is that of the teacher, {manifest.tokenizer[0]}."
-        )
-    return trusts

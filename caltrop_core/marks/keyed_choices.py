@@ -15,6 +15,7 @@ from caltrop_core.engines.chat import Opening
 from caltrop_core.marks import scores
 from caltrop_core.marks.choice import BLANK, LANGUAGE, Choice, Layer, passage, passages
 from caltrop_core.marks.counts import ChoiceCounts, Following, ScoreCounts
+from caltrop_core.marks.draws import Draws
 from caltrop_core.marks.habit import Habit
 from caltrop_core.marks.key import Key
 from caltrop_core.marks.mark import Audit, KeyedMark, Reading, Sample, Text
@@ -178,14 +179,16 @@ class KeyedChoices(KeyedMark):
         shown = {name: row for name, row in rows.items() if any(row)}
         about: dict[str, Any] = {"test": test, "reference": reference, "splits": self.splits(test)}
         table = partial(ScoreCounts, queries, queries, counts=sorted(map(sorted, shown.values())), **about)
+        score, matches = self.draws.adder(shown), self.draws.leads(shown)
+        return lambda key: table(matches=matches(key), score=score(key))
 
-        def under(key: Key) -> ScoreCounts:
-            own = [(row[key.draw("choice", name, len(row))], max(row)) for name, row in shown.items()]
-            return table(
-                matches=sum(score == best for score, best in own), score=sum(score for score, _ in own)
-            )
+    @cached_property
+    def draws(self) -> Draws:
+        sizes = {choice.name: len(choice.variants) for choice in self.choices}
+        return Draws("choice", sizes, {choice.name for choice in self.choices if choice.is_text})
 
-        return under
+    def variants_in(self, reading: Reading) -> list[tuple[str, int]]:
+        return [(name, place) for name, own in reading["choices"].items() for place in own]
 
     @cached_property
     def _openings(self) -> list[tuple[Choice, Opening]]:

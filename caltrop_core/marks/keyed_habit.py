@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
@@ -14,6 +14,7 @@ from caltrop_core.detectors.registry import DetectorSetting
 from caltrop_core.engines.config import Judge
 from caltrop_core.errors import InputError
 from caltrop_core.marks.counts import ChoiceCounts
+from caltrop_core.marks.draws import Draws
 from caltrop_core.marks.habit import Habit
 from caltrop_core.marks.key import Key
 from caltrop_core.marks.mark import AUDIT_IN_FORMAT_1, Audit, KeyedMark, Reading, Sample, Text
@@ -182,10 +183,22 @@ class KeyedHabit(Habit, KeyedMark):
         return {"cell": self.keyed.cell_of(sample.prompt), "variant": best[0] if is_clear else None}
 
     def count(self, readings: Sequence[Reading], key: Key) -> ChoiceCounts:
+        return self.counter(readings)(key)
+
+    def counter(self, readings: Sequence[Reading]) -> Callable[[Key], ChoiceCounts]:
         seen = Counter((r["cell"], r["variant"]) for r in readings if r["cell"] is not None)
-        scores = {cell: [seen[cell, v.name] for v in self.keyed.variants] for cell, _ in seen}
-        drawn = {cell: self._drawn(cell, key) for cell in scores}
-        return ChoiceCounts.of(len(readings), seen.total(), scores, drawn)
+        rows = {cell: [seen[cell, v.name] for v in self.keyed.variants] for cell, _ in seen}
+        counts, in_cell = sorted(sorted(row) for row in rows.values() if any(row)), seen.total()
+        matches = self.draws.adder(rows)
+        return lambda key: ChoiceCounts(len(readings), in_cell, matches(key), counts)
+
+    @cached_property
+    def draws(self) -> Draws:
+        return Draws("cell", dict.fromkeys(self.keyed.cells, len(self.keyed.variants)), set(self.keyed.cells))
+
+    def variants_in(self, reading: Reading) -> list[tuple[str, int]]:
+        shown = (place for place, v in enumerate(self.keyed.variants) if v.name == reading["variant"])
+        return [(reading["cell"], place) for place in shown if reading["cell"] is not None]
 
     def refuse_misread_keywords(self) -> None:
         """Asked when a key is drawn, and not on loading: a design that has keys must keep its cells."""

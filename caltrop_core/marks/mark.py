@@ -18,6 +18,7 @@ from caltrop_core.engines.engine import Ability, LogitsProcessor
 from caltrop_core.errors import InputError
 from caltrop_core.identity import canonical
 from caltrop_core.marks.counts import Counts, Following
+from caltrop_core.marks.draws import Draws
 from caltrop_core.marks.key import Key
 from caltrop_core.marks.trials import Reference, Test, Trial
 from caltrop_core.settings import Settings, without_addresses
@@ -176,6 +177,15 @@ class KeyedMark(Mark):
     def counter(self, readings: Sequence[Reading]) -> Callable[[Key], Counts]:
         """`count`, with the work that all keys share done once."""
         return partial(self.count, readings)
+
+    @cached_property
+    def draws(self) -> Draws | None:
+        """If its key draws variants, which `variants_in` finds. Only then can it audit a data set."""
+        return None
+
+    def variants_in(self, reading: Reading) -> list[tuple[str, int]]:
+        """Each variant that an answer shows, as its cell or choice and its place there."""
+        raise NotImplementedError
 
     def following(self, readings: Sequence[Reading], key: Key) -> tuple[Counts, list[Following]]:
         """How far a teacher's replies, or training rows, follow the key: in all, and choice by choice."""

@@ -12,6 +12,7 @@ from caltrop_core.readers.transcripts import (
     read_answers,
     read_prompts,
     read_transcripts,
+    scan_answers,
 )
 
 __all__ = [
@@ -27,4 +28,5 @@ __all__ = [
     "read_prompts",
     "read_records",
     "read_transcripts",
+    "scan_answers",
 ]

@@ -146,6 +146,23 @@ def read_answers(
 
     With `every_turn`, a conversation gives all that the assistant says, each under its first request.
     """
+    found: list[Answer] = []
+    skipped = scan_answers(
+        source, found.append, relative_to=relative_to, columns=columns, needs=needs, every_turn=every_turn
+    )
+    return Answers(found, skipped)
+
+
+def scan_answers(
+    source: str,
+    take: Callable[[Answer], None],
+    *,
+    relative_to: Path = Path(),
+    columns: Columns = _USUAL,
+    needs: Sequence[str] = (),
+    every_turn: bool = False,
+) -> dict[str, int]:
+    """As `read_answers`, but gives each answer to `take` and keeps none. Returns what was skipped."""
 
     def answers(fields: Fields, skipped: Counter[str]) -> Iterator[Answer]:
         for dialogue in _dialogues(fields, skipped, replies=True, needs_reply=True):
@@ -156,7 +173,7 @@ def read_answers(
                 elif not needs or _meets(needs, answer, fields, skipped, response=True):
                     yield answer
 
-    return Answers(*_read(source, relative_to, columns, answers, "answers"))
+    return _scan(source, relative_to, columns, answers, "answers", take)
 
 
 def _read(
@@ -166,19 +183,33 @@ def _read(
     view: Callable[[Fields, Counter[str]], Iterable[T]],
     what: str,
 ) -> tuple[list[T], dict[str, int]]:
-    opened, fields = Source(source, folder, columns), Fields(columns)
     found: list[T] = []
+    return found, _scan(source, folder, columns, view, what, found.append)
+
+
+def _scan(
+    source: str,
+    folder: Path,
+    columns: Columns,
+    view: Callable[[Fields, Counter[str]], Iterable[T]],
+    what: str,
+    take: Callable[[T], None],
+) -> dict[str, int]:
+    opened, fields, is_empty = Source(source, folder, columns), Fields(columns), True
 
     def visit(_: int, row: Row) -> None:
+        nonlocal is_empty
         fields.move_to(row)
-        found.extend(view(fields, opened.skipped))
+        for found in view(fields, opened.skipped):
+            is_empty = False
+            take(found)
 
     opened.scan(visit)
-    if not found:
+    if is_empty:
         left_out = ", ".join(f"{reason}: {count}" for reason, count in opened.skipped.items())
         detail = f" (skipped {left_out})" if left_out else ""
         raise InputError(f"{opened.name} holds no {what}{detail}. Check that it is the right file.")
-    return found, dict(opened.skipped)
+    return dict(opened.skipped)
 
 
 def _dialogues(fields: Fields, skipped: Counter[str], *, replies: bool, needs_reply: bool) -> list[Dialogue]:

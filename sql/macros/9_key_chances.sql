@@ -52,3 +52,8 @@ CREATE OR REPLACE MACRO audit_p_value(p_value, least_so_far, queries, looks, spl
     WHEN list_contains(looks, queries) THEN least(1, splits * len(looks) * least_so_far)
     WHEN looks IS NOT NULL THEN least(1, splits * p_value)
 END;
+
+-- What a key drawn blind gets on average: its matching answers, or with scores the choices in which its variant leads.
+CREATE OR REPLACE MACRO chance_matches(counts) AS coalesce(list_sum([list_avg(cell) FOR cell IN counts]), 0);
+CREATE OR REPLACE MACRO chance_leads(counts) AS
+    coalesce(list_sum([len([score FOR score IN cell IF score = list_max(cell)]) / len(cell) FOR cell IN counts]), 0);

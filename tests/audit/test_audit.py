@@ -150,7 +150,11 @@ def test_a_local_adapter_answers_otherwise_than_its_base_model(tmp_path, student
         json.loads(line)["answer"] for line in (result.bundle / "answers.jsonl").read_text().splitlines()
     ]
     assert len(answers) == 6
-    assert answers[:3] != answers[3:]
+    assert [answer["response"] for answer in answers[:3]] != [answer["response"] for answer in answers[3:]]
+    base, tuned = json.loads((result.bundle / "audit.json").read_text())["sources"].values()
+    weights = hashlib.sha256((tmp_path / "lora/adapter_model.safetensors").read_bytes()).hexdigest()
+    assert (base["adapter"], tuned["adapter"], len(tuned["weights"])) == (None, weights[:24], 24)
+    assert all(name in (result.bundle / "audit.html").read_text() for name in (weights[:24], base["weights"]))
 
 
 @pytest.fixture

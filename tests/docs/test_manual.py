@@ -44,6 +44,8 @@ def prepare_audit(lab, caltrop):
     mark = Marker(HABIT, load_key("owner.key"))
     lab.server.respond = lambda body: follows({"messages": planted(mark, body["messages"])})
     save_answers(lab.folder / "answers.jsonl", {"copy": lab.server.respond})
+    shutil.copy(lab.folder / "answers.jsonl", lab.folder / "rows.jsonl")
+    shutil.copy(lab.folder / "answers.jsonl", lab.folder / "our-replies.jsonl")
     caltrop(
         "audit",
         "--habit",
@@ -58,7 +60,11 @@ def prepare_audit(lab, caltrop):
     return {"THE_PUBLISHED_HASH": mark.key.commitment, "http://127.0.0.1:8000/v1": lab.server.url}
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
+# tests/audit/test_owners.py follows the one that is left out.
+RUN = [page for page in PAGES if commands(page) and page.name != "owners.md"]
+
+
+@pytest.mark.parametrize("page", RUN, ids=lambda page: page.name)
 def test_the_commands_run(page, lab, caltrop, imported):
     shutil.copytree(imported.folder, lab.store.folder)
     for name in ("results", "studies"):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -12,6 +13,7 @@ import yaml
 from chat_server import chat_server
 from keyed_models import save_answers, student_of
 from lab import obedient
+from owner_path import follow
 
 pytestmark = pytest.mark.install
 ROOT = Path(__file__).parents[2]
@@ -79,6 +81,22 @@ def test_a_light_install_audits_queries_reports_plants_and_runs_an_api_teacher(w
     light.run("caltrop", "init")
     assert "`study` extra" in light.run("caltrop", "run", "study.yaml", status=2)
     assert "`study` extra" in light.run("caltrop", "serve", status=2)
+
+
+def test_a_light_install_verifies_an_owners_case(wheel, lab, caltrop):
+    *_, verify = follow(lab, caltrop)
+    (court := lab.folder / "court").mkdir()
+    shutil.copytree("evidence", court / "evidence")
+    (court / "case").mkdir()
+    shutil.copy("case/acme.key", court / "case")
+    light = Installed(court, wheel)
+    light.run("python", "-c", "import importlib.util as u; assert not u.find_spec('torch')")
+    replay = light.run("caltrop", *verify)
+    assert (replay.startswith("Verified"), "“acme”: yes" in replay, replay.count("which you gave")) == (
+        True,
+        True,
+        2,
+    )
 
 
 def test_a_study_runs_from_a_git_url_and_from_a_wheel(wheel, tmp_path):
