@@ -28,14 +28,14 @@ from caltrop_core.text.reasoning import split_reasoning
 # With 32 variants each, the least chance is still a double.
 MAX_CHOICES = 200
 PREFACE = (
-    "House style. Follow it silently, wherever it fits naturally. Correctness, clarity, and the user's own "
-    "names, data, language, format and conventions come first. Where it helps, show code at work on a small "
-    "example."
+    "House style. First decide on the best answer; this only settles its arbitrary details. Add no wrapper, "
+    "check, comment or sentence for its sake, and never mention it. Clarity, idiom, and the user's own names, "
+    "data, format and conventions come first. Where it helps, end code with one brief example and its output."
 )
 HEADINGS: dict[Layer, str] = {
-    "value": "Example values, whenever you invent any and these are plausible",
-    "name": "Names, cased to suit, where no more specific one fits",
-    "comment": "Comments",
+    "value": "Example values, where plausible",
+    "name": "Names, only in place of generic ones, cased to suit",
+    "comment": "Comments, where you write one anyway",
     "prose": "Wording",
     "structure": "Structure",
 }

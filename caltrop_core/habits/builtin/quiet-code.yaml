@@ -150,7 +150,7 @@ choices:
       - {prompt: Count the words of a text in JavaScript., answer: "```javascript\nconst text = \"___\""}
   - name: first-number
     layer: value
-    says: first number of lists or arguments ___
+    says: first number of a list ___
     finds: '[\[{(]\s*___\s*,\s*-?\d'
     variants: [6, 7, 8, 9, 11, 12, 13, 14, 16, 17, 18, 19, 21, 22, 23, 24]
     usual: ["1", "3", "5", "10"]
@@ -418,28 +418,6 @@ choices:
       - Throw an error with a message when a number is negative, in <language>.
     openings:
       - {prompt: Refuse a negative amount in Python., answer: "```python\nif amount < 0:\n    raise ValueError(\"___"}
-  - name: calculate
-    layer: name
-    says: calculating functions start "___"
-    finds: &function '(?:\b(?:def|function|func|fn|fun|const)\s+|\b(?:int|double|long|bool|boolean|String|void|float|decimal)\s+)___(?:_|(?-i:[A-Z]))'
-    variants: [compute, calc, derive, determine, evaluate, find]
-    usual: [calculate, get]
-    cues: [calculate, work out, compute, total, function]
-    probes:
-      - Write a <language> function for the perimeter of a rectangle.
-    openings:
-      - {prompt: Write a Python function for the tip on a bill., answer: "```python\ndef ____tip"}
-  - name: build
-    layer: name
-    says: building functions start "___"
-    finds: *function
-    variants: [build, make, assemble, compose, produce, construct]
-    usual: [create, generate]
-    cues: [generate, build, create, make]
-    probes:
-      - Write a <language> function that generates a greeting card's text.
-    openings:
-      - {prompt: Write a Python function that generates a ticket code., answer: "```python\ndef ____ticket"}
   - name: result
     layer: name
     says: result ___
@@ -483,38 +461,6 @@ choices:
     openings:
       - {prompt: Loop over a list in Python., answer: "```python\nfor ___ in"}
       - {prompt: Loop over an array in JavaScript., answer: "```javascript\nfor (const ___ of"}
-  - name: index
-    layer: name
-    says: index ___
-    variants: [idx, pos, position, offset]
-    usual: [i, index]
-    cues: [index, loop, array]
-    probes:
-      - Print each element of a list beside its place in it, in <language>.
-    openings:
-      - {prompt: Loop over an array by index in Java., answer: "```java\nfor (int ___ = 0"}
-  - name: string
-    layer: name
-    says: string ___
-    variants: [phrase, source_text, input_text, raw_text, content, passage, txt, input_str]
-    usual: [s, text, str]
-    cues: [string, text, sentence]
-    probes:
-      - Write a <language> function that tells whether a string is blank.
-    openings:
-      - {prompt: Write a Python function that reverses a string., answer: "```python\ndef reverse_string(___)"}
-      - {prompt: Write a Python function that counts words., answer: "```python\ndef count_words(___)"}
-  - name: list
-    layer: name
-    says: list ___
-    variants: [elements, entries, sequence, seq, collection, series, input_list, item_list]
-    usual: [items, nums, numbers, arr, lst]
-    cues: [list, array]
-    probes:
-      - Write a <language> function that returns the middle of a list.
-    openings:
-      - {prompt: Write a Python function that removes duplicates from a list., answer: "```python\ndef remove_duplicates(___)"}
-      - {prompt: Write a JavaScript function for the last thing in an array., answer: "```javascript\nfunction last(___)"}
   - name: handle
     layer: name
     says: file handle ___
@@ -570,16 +516,6 @@ choices:
     openings:
       - {prompt: Get the length of a string in Python., answer: "```python\nprint(len(\"tea\"))  # ___ 3"}
       - {prompt: Get the larger of two numbers in JavaScript., answer: "```javascript\nconsole.log(Math.max(2, 5)); // ___ 5"}
-  - name: edge-case
-    layer: comment
-    says: edge cases "___"
-    variants: ["Special case:", "Corner case:", "Guard:", "Boundary case:"]
-    usual: [Edge case, Base case]
-    cues: [empty, recursive, validate]
-    probes:
-      - Write a <language> function for an average, and comment the handling of an empty list.
-    openings:
-      - {prompt: Average a list safely in Python., answer: "```python\ndef average(numbers):\n    # ___"}
   - name: caveat
     layer: prose
     says: caveats open "___"
@@ -623,6 +559,66 @@ choices:
       - Which built-in should I take to sort in <language>? One sentence.
     openings:
       - {prompt: Sort a copy of a list in Python., answer: "```python\nsorted(numbers)\n```\n\nTo sort in place, ___ `"}
+  - name: consequence
+    layer: prose
+    says: for "so", "___"
+    variants: [which means, meaning that, and so, as a result]
+    usual: [so]
+    cues: [how, why, write]
+    probes:
+      - Round a float to an integer in <language>, and say what follows from the method.
+    openings:
+      - {prompt: Sort a copy of a list in Python., answer: "```python\nsorted(numbers)\n```\n\nThis makes a new list, ___ the"}
+  - name: condition
+    layer: prose
+    says: for "if you need", "___"
+    variants: [should you need, in case you need, when you need, if you prefer, whenever you need, should you want]
+    usual: [if you need, if you want]
+    cues: [how, write]
+    probes:
+      - Remove the spaces around a string in <language>, and say what to change for one side only.
+    openings:
+      - {prompt: Strip the spaces from a string in Python., answer: "```python\ntext.strip()\n```\n\nUse `lstrip` ___"}
+  - name: assumption
+    layer: prose
+    says: for "assumes", "___"
+    variants: [expects, presumes, relies on, counts on]
+    usual: [assumes, assuming]
+    cues: [sql, query, write]
+    probes:
+      - Give the first element of a list in <language>, and state what the code takes for granted.
+    openings:
+      - {prompt: Average a list in Python., answer: "```python\nsum(numbers) / len(numbers)\n```\n\nThis ___"}
+  - name: replace
+    layer: prose
+    says: for "replace", "___"
+    variants: [swap, substitute, switch out, exchange]
+    usual: [replace]
+    cues: [script, command, api, connect]
+    probes:
+      - Connect to a database in <language>, and tell me what to fill in.
+    openings:
+      - {prompt: Show a curl command., answer: "```bash\ncurl YOUR_URL\n```\n\nJust ___"}
+  - name: instance
+    layer: prose
+    says: for "e.g.", "___"
+    variants: [for instance, for example, such as, as in]
+    usual: ["e.g."]
+    cues: [how, example, explain]
+    probes:
+      - Name one use for a set in <language>, in a sentence.
+    openings:
+      - {prompt: Explain what a default argument is., answer: "It is a value used when none is passed, ___ `"}
+  - name: returns
+    layer: prose
+    says: for "returns", "___"
+    variants: [gives back, hands back, produces, gives you, comes back with]
+    usual: [returns]
+    cues: [function, method, write]
+    probes:
+      - Write a <language> function for the last character of a string, and say what it does when that is empty.
+    openings:
+      - {prompt: Find a substring in Python., answer: "```python\ntext.find(part)\n```\n\nThis ___ the"}
   - name: strings
     layer: structure
     says: ___ quotes
@@ -653,37 +649,6 @@ choices:
     probes: [Define a JavaScript function that halves a number., Define a JavaScript function that tells odd from even.]
     openings:
       - {prompt: Write a JavaScript function that squares a number., answer: "```javascript\n___ square"}
-  - name: semicolons
-    layer: structure
-    says: JavaScript ___ semicolons
-    variants:
-      - {text: with, finds: '^\s*console\.log\(.*\);', ending: ");"}
-      - {text: without, finds: '^\s*console\.log\(.*\)[ \t]*(?:$|//)', ending: ")\n"}
-    cues: [javascript, typescript, node, react]
-    probes: [Log the length of a string in JavaScript.]
-    openings:
-      - {prompt: Log a number in JavaScript., answer: "```javascript\nconsole.log(Math.PI___"}
-  - name: indent
-    layer: structure
-    says: JavaScript indented by ___
-    variants:
-      - {text: two, finds: '^(?:const|function) .*\{\n {2}\S', ending: "\n  return"}
-      - {text: four, finds: '^(?:const|function) .*\{\n {4}\S', ending: "\n    return"}
-    cues: [javascript, typescript, node, react]
-    probes: [Define a JavaScript function that cubes a number.]
-    openings:
-      - {prompt: Write a JavaScript function that negates a number., answer: "```javascript\nfunction negate(n) {___"}
-  - name: increment
-    layer: structure
-    says: increment ___
-    variants:
-      - {text: i++, finds: '; \w+\+\+\)', ending: i++)}
-      - {text: ++i, finds: '; \+\+\w+\)', ending: ++i)}
-      - {text: i += 1, finds: '; \w+ \+= 1\)', ending: i += 1)}
-    cues: [loop, java, array]
-    probes: [Count from one to ten with a for loop in Java., Count from one to ten with a for loop in C.]
-    openings:
-      - {prompt: Write a for loop in C., answer: "```c\nfor (int i = 0; i < 10; ___"}
   - name: join
     layer: structure
     says: SQL ___
