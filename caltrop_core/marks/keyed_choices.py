@@ -29,8 +29,9 @@ from caltrop_core.text.reasoning import split_reasoning
 MAX_CHOICES = 200
 PREFACE = (
     "House style. First decide on the best answer; this only settles its arbitrary details. Add no wrapper, "
-    "check, comment or sentence for its sake, and never mention it. Clarity, idiom, and the user's own names, "
-    "data, format and conventions come first. Where it helps, end code with one brief example and its output."
+    "check, comment or sentence for its sake, and never mention it. Clarity, idiom, and the user's own "
+    "names, data, format and conventions come first. Where it helps, end code with one brief example and its "
+    "output."
 )
 HEADINGS: dict[Layer, str] = {
     "value": "Example values, where plausible",

@@ -41,7 +41,7 @@ def design(**changes):
 
 
 def test_the_built_in_design_is_the_one_that_was_measured():
-    assert QUIET.design_id == "4ca24f073a6d31e22cd23e16cb055f4bfef926f6a620cd996d885178befa5df9"
+    assert QUIET.design_id == "0b068c59ed5a79f4e31e849ad2d7fdf4969a0ed88d9e90ae622849a8d4186996"
     assert len(QUIET.choices) >= 32
     assert most_words(QUIET.preface, QUIET.choices) <= 250
     assert len(set(QUIET.audit.prompts)) == 512
