@@ -3,7 +3,6 @@
 import math
 import os
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +17,7 @@ from caltrop_core.errors import InputError
 from caltrop_core.habits.habit import load_habit
 from caltrop_core.marks.choice import Choice
 from caltrop_core.marks.habit import Habit
-from caltrop_core.marks.keyed_choices import KeyedChoices, longest_style, most_words
+from caltrop_core.marks.keyed_choices import KeyedChoices, least_after_a_loss, longest_style, most_words
 from caltrop_core.marks.mark import KeyedMark
 from caltrop_core.marks.registry import build_mark
 from caltrop_core.readers import Columns
@@ -77,35 +76,45 @@ def chances_of(choices: Sequence[Choice], exchanges: Sequence[Exchange]) -> list
 
 
 def _picked(
-    own: Sequence[Choice], others: Sequence[Choice], reach: Mapping[str, float], preface: str, words: int
+    own: Sequence[Choice],
+    others: Sequence[Choice],
+    reach: Mapping[str, float],
+    start: KeyedChoices,
+    words: int,
+    keys: int,
 ) -> list[Choice]:
     """The user's, and then those that give most for their words. A layer gains less, the more it holds."""
-    if own and (needed := most_words(preface, own)) > words:
+    if own and (needed := most_words(start.preface, own)) > words:
         raise InputError(f"Your own choices take {needed} words with the preface. Raise the budget of words.")
-    worth = {
-        c.name: curves().sampled.digits(c, _ROWS * reach[c.name], _QUERIES_EACH) for c in (*own, *others)
-    }
-    kept, layers = list(own), defaultdict[str, float](float)
-    for choice in own:
-        layers[choice.layer] += worth[choice.name]
-    left = [choice for choice in others if _ROWS * reach[choice.name] >= 1]
+    kept, left = list(own), [choice for choice in others if _ROWS * reach[choice.name] >= 1]
 
-    def gain(choice: Choice) -> float:
-        held = layers[choice.layer]
-        return (math.sqrt(held + worth[choice.name]) - math.sqrt(held)) / choice.most_words
+    def worth(choice: Choice) -> float:
+        return curves().sampled.digits(choice, _ROWS * reach[choice.name], _QUERIES_EACH)
+
+    def spare(choices: Sequence[Choice]) -> float:
+        """What is left of the key once its largest layer is lost, as far as a proof needs it."""
+        return min(-math.log10(least_after_a_loss(choices)[0]), _digits_needed(start, keys))
+
+    def gain(choice: Choice) -> tuple[bool, float]:
+        held = sum(worth(each) for each in kept if each.layer == choice.layer)
+        evidence = math.sqrt(held + worth(choice)) - math.sqrt(held)
+        return spare([*kept, choice]) > spare(kept), evidence / choice.most_words
 
     while left:
         left.remove(best := max(left, key=gain))
-        if most_words(preface, [*kept, best]) <= words:
+        if most_words(start.preface, [*kept, best]) <= words:
             kept.append(best)
-            layers[best.layer] += worth[best.name]
     return [choice for choice in (*own, *others) if choice in kept]
+
+
+def _digits_needed(mark: KeyedChoices, keys: int) -> float:
+    return -math.log10(mark.needed_p_value / keys)
 
 
 def needs_of(mark: KeyedChoices, reach: Mapping[str, float], *, keys: int = 1) -> list[Need]:
     """For a student that was trained on marked rows alone, and is tested by sampling."""
     known, looks = curves(), mark.audit.looks
-    wanted = -math.log10(mark.audit.level / (mark.splits("sampled") * len(looks) * keys))
+    wanted = _digits_needed(mark, keys)
     found = []
     for queries in looks:
         rows = 1 + bisect_left(
@@ -156,9 +165,9 @@ def design(
         raise InputError(f"{traffic} holds {size} requests. A design takes at least {LEAST_EXCHANGES}.")
     chances = chances_of([*own, *others], exchanges)
     reach = {name: fmean(each[name] for each in chances) for name in chances[0]}
-    if not (kept := _picked(own, others, reach, start.preface, words)):
+    if len(kept := _picked(own, others, reach, start, words, keys)) < 2:
         raise InputError(
-            f"No choice fits: they are about code, which {traffic} is not, or {words} words are too few. "
+            f"Too few choices fit: they are about code and {traffic} is not, or {words} words are too few. "
             "Add choices of your own, or raise the budget."
         )
     audit = {

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import zip_longest
-from typing import Any, Self, get_args
+from typing import Any, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
@@ -113,17 +113,18 @@ class KeyedChoices(KeyedMark):
                 f"no choice reads the probe '{textwrap.shorten(unread, 60)}'. List it in a choice's "
                 "`probes`, or give it a word of that choice's `cues`"
             )
-        needed = self.audit.level / self.splits("sampled") / len(self.audit.looks)
-        for lost in get_args(Layer):
-            if (least := _least_chance([c for c in self.choices if c.layer != lost])) > needed:
-                without = (
-                    f"without its layer '{lost}', " if any(c.layer == lost for c in self.choices) else ""
-                )
-                raise ValueError(
-                    f"{without}the design can reach p = {least:.2g}, and a match needs {needed:.2g}. "
-                    "Add choices or variants, in more than one layer"
-                )
+        least, lost = least_after_a_loss(self.choices)
+        if least > self.needed_p_value:
+            raise ValueError(
+                f"without its layer '{lost}', the design can reach p = {least:.2g}, and a match needs "
+                f"{self.needed_p_value:.2g}. Add choices or variants in other layers, or allow more words"
+            )
         return self
+
+    @property
+    def needed_p_value(self) -> float:
+        """Of one look of the test `sampled`."""
+        return self.audit.level / self.splits("sampled") / len(self.audit.looks)
 
     def _unread_probe(self) -> str | None:
         own, cues = (
@@ -242,6 +243,11 @@ class KeyedChoices(KeyedMark):
 
 def _least_chance(choices: Sequence[Choice]) -> float:
     return math.prod(1 / len(choice.variants) for choice in choices)
+
+
+def least_after_a_loss(choices: Sequence[Choice]) -> tuple[float, Layer]:
+    """The least p-value that is left if the most important layer is lost, and that layer."""
+    return max((_least_chance([c for c in choices if c.layer != lost]), lost) for lost in HEADINGS)
 
 
 class HabitWithChoices(KeyedChoices, Habit):

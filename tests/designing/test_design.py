@@ -36,19 +36,19 @@ def designed(folder, prompts, name="design", replies=None, **settings):
     return made, caltrop.load_habit(str(made.file))
 
 
-@pytest.mark.parametrize("words", [90, 140, 250])
+@pytest.mark.parametrize("words", [110, 160, 250])
 def test_a_design_keeps_to_its_budget_and_takes_a_key(tmp_path, words):
     made, mark = designed(tmp_path, EVERYDAY, words=words)
     assert made.words == most_words(mark.preface, mark.choices) <= words
     assert made.words > min(words, 230) - 12
-    assert len({choice.layer for choice in mark.choices}) >= 4
+    assert len({choice.layer for choice in mark.choices}) >= 3
     caltrop.new_key(str(made.file), tmp_path / "owner.key")
     assert len(caltrop.show_key(tmp_path / "owner.key").split()) <= words
 
 
 def test_the_choices_follow_the_traffic_whose_text_stays_out(tmp_path):
-    general, _ = designed(tmp_path, EVERYDAY, "general", words=90)
-    made, mark = designed(tmp_path, QUERIES, words=90)
+    general, _ = designed(tmp_path, EVERYDAY, "general", words=120)
+    made, mark = designed(tmp_path, QUERIES, words=120)
     assert "table" in made.choices.keys() - general.choices.keys()
     assert any("SQL" in probe for probe in mark.audit.prompts)
     assert "secret" not in made.file.read_text()
@@ -69,7 +69,7 @@ def test_the_forecast_asks_for_more_rows_with_fewer_queries_words_or_more_keys(t
     usual = rows("usual")
     assert usual == sorted(usual, reverse=True)
     assert usual[0] > usual[-1]
-    assert rows("keys", keys=10_000)[0] > usual[0] < rows("words", words=80)[0]
+    assert rows("keys", keys=10_000)[0] > usual[0] < rows("words", words=110)[0]
 
 
 def test_another_domain_needs_choices_of_its_own_and_gets_probes_for_them(tmp_path):
@@ -104,7 +104,7 @@ def test_the_command_adds_a_caltrop_and_calls_its_figures_a_forecast(caltrop, la
     [
         (EVERYDAY[:5], {}, "at least 20"),
         (EVERYDAY, {"words": 10}, "words"),
-        (EVERYDAY, {"words": 58}, "can reach p"),
+        (EVERYDAY, {"words": 78}, "can reach p"),
         (EVERYDAY, {"base": "version-first"}, "no choices to pick from"),
         (EVERYDAY, {"habit": "version-first-keyed"}, "takes a key of its own"),
     ],

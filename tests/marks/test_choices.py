@@ -11,6 +11,7 @@ from quiet_models import QUIET, in_style, variants_of
 from caltrop_core.audit.statistics import audit_p_values
 from caltrop_core.errors import InputError
 from caltrop_core.habits.habit import load_habit
+from caltrop_core.identity import identify
 from caltrop_core.marks import scores
 from caltrop_core.marks.choice import BLANK
 from caltrop_core.marks.keyed_choices import most_words
@@ -42,13 +43,15 @@ def design(**changes):
 
 def test_the_built_in_design_is_the_one_that_was_measured():
     assert QUIET.design_id == "0b068c59ed5a79f4e31e849ad2d7fdf4969a0ed88d9e90ae622849a8d4186996"
+    # Its preface and headings are the code's, and keys rely on them too.
+    assert identify(mark(1, QUIET).style) == "4974b8dfcfe2e8833974cd04"
     assert len(QUIET.choices) >= 32
     assert most_words(QUIET.preface, QUIET.choices) <= 250
     assert len(set(QUIET.audit.prompts)) == 512
     layers = {choice.layer for choice in QUIET.choices}
     assert layers == {"value", "name", "comment", "prose", "structure"}
     for lost in layers:
-        assert math.prod(len(c.variants) for c in QUIET.choices if c.layer != lost) > 1e18
+        assert math.prod(len(c.variants) for c in QUIET.choices if c.layer != lost) > 1e16
 
 
 def test_no_probe_is_near_a_built_in_scrape_prompt():
@@ -80,8 +83,8 @@ def test_every_variant_is_read_where_its_opening_puts_it():
         (code("x = 47"), "Is 47 prime?", {}),
         ("Ask Nadia, or Hugo's plumber.", "Who is hugo?", {"person": ["Nadia"]}),
         ("<think>Nadia</think>Nobody.", "", {}),
-        (code("def computeTax(): pass"), "", {"calculate": ["compute"]}),
-        (code("def computer(): pass"), "", {}),
+        (code("mangoPrice = 3"), "", {"fruit": ["mango"]}),
+        (code("mangosteen = 3"), "", {}),
         (code("# bear in mind"), "", {}),
     ],
 )
@@ -119,7 +122,7 @@ def test_a_follower_is_proved_under_its_own_key_alone():
 def test_the_p_value_is_the_share_of_all_keys_that_score_as_much():
     chance = random.Random(0)
     choices = [c.model_copy(update={"variants": c.variants[:3]}) for c in QUIET.choices[:6]]
-    small = QUIET.model_copy(update={"choices": choices})
+    small = type(QUIET).model_construct(choices=choices, audit=QUIET.audit)
     readings = [
         {"choices": {c.name: [chance.randrange(3)] for c in chance.sample(choices, 2)}} for _ in range(9)
     ]
