@@ -74,6 +74,8 @@ def on_service(found: KeyFinding) -> str | None:
 
 
 def on_share(share: Share) -> str:
+    if share.high is None and not share.low:
+        return "Too few rows carry it to tell their share from chance."
     if share.high is None:
         return (
             f"At least {percent(share.low)} of the rows carry it. That is a lower bound: no figure that fits "
