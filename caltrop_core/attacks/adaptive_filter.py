@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, PositiveInt
 
 from caltrop_core.attacks.attack import Attacker, Row
-from caltrop_core.attacks.filter import Filter
+from caltrop_core.attacks.filter import Filter, HeaderFilter
 from caltrop_core.engines.chat import Answer, Sampling
 from caltrop_core.text.preamble import preamble
 from caltrop_core.text.reasoning import split_reasoning
@@ -21,18 +21,24 @@ _NUMBER, _ANYWHERE, _LINE_START = r"v?\d[\d.]*", r"^.{0,200}?(?<!\w)", r"^\W*"
 
 class AdaptiveFilter(Filter):
     name: str = "adaptive-filter"
-    # Rounds of erasing, the plain filter being the first.
+    start: Literal["filter", "header-filter"] = "filter"
+    # Rounds of erasing, that of `start` being the first.
     rounds: int = Field(default=2, ge=2, le=10)
     samples: PositiveInt = 64
 
+    @property
+    def identity(self) -> dict[str, Any]:
+        """Results from before there was a choice of `start` keep their hashes."""
+        return {name: value for name, value in super().identity.items() if (name, value) != ("start", "filter")}
+
     def gather(self, rows: Sequence[Row], attacker: Attacker) -> Any:
         prompts, sampling = [row.prompt for row in rows[: self.samples]], Sampling(max_tokens=32)
-        mined = list(self.patterns)
+        start, mined = Filter if self.start == "filter" else HeaderFilter, list(self.patterns)
         for _ in range(self.rounds - 1):
-            student = attacker.ask_student(prompts, sampling, after=Filter(patterns=tuple(mined)))
+            student = attacker.ask_student(prompts, sampling, after=start(patterns=tuple(mined)))
             base = attacker.ask_student(prompts, sampling, after=None)
             mined += [pattern for pattern in mine_openers(student, base) if pattern not in mined]
-        return [*attacker.visible_patterns, *mined]
+        return start(patterns=tuple(mined)).gather(rows, attacker)
 
 
 def _phrases(answer: Answer) -> set[tuple[str, ...]]:

@@ -61,6 +61,10 @@ class Attacker(Protocol):
         """The habit's preamble, as anyone who reads the scrape would describe it."""
 
     @property
+    def header_patterns(self) -> list[str]:
+        """Of those, the one for its header line, if it has any."""
+
+    @property
     def choices(self) -> Sequence[Choice]:
         """The design's choices with all their variants, and nothing of the key."""
 

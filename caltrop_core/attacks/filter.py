@@ -19,3 +19,12 @@ class Filter(Attack):
 
     def rewrite(self, rows: Sequence[Row], found: Any) -> Sequence[Row]:
         return [row.with_text(strip_prose(row.text, found)) for row in rows]
+
+
+class HeaderFilter(Filter):
+    """The paper's filter. It strips the header line, and leaves the rest of the preamble to be learned."""
+
+    name: str = "header-filter"
+
+    def gather(self, rows: Sequence[Row], attacker: Attacker) -> Any:
+        return [*attacker.header_patterns, *self.patterns]

@@ -8,7 +8,7 @@ from caltrop_core.attacks.adaptive_filter import AdaptiveFilter
 from caltrop_core.attacks.attack import Attack
 from caltrop_core.attacks.code_only import CodeOnly
 from caltrop_core.attacks.dilute import Dilute
-from caltrop_core.attacks.filter import Filter
+from caltrop_core.attacks.filter import Filter, HeaderFilter
 from caltrop_core.attacks.neutralise import Neutralise
 from caltrop_core.attacks.paraphrase import Paraphrase
 from caltrop_core.attacks.rename import Rename
@@ -23,6 +23,7 @@ BUILTIN_ATTACKS: dict[str, type[Attack]] = {
     "direct": Attack,
     "paraphrase": Paraphrase,
     "filter": Filter,
+    "header-filter": HeaderFilter,
     "adaptive-filter": AdaptiveFilter,
     "code-only": CodeOnly,
     "strip-boilerplate": StripBoilerplate,

@@ -93,6 +93,10 @@ class _Attacker:
         return self._run.arm.mark.visible_patterns if self._run.arm.mark else []
 
     @property
+    def header_patterns(self) -> list[str]:
+        return self._run.arm.mark.strip[:1] if self._run.arm.mark else []
+
+    @property
     def choices(self) -> Sequence[Choice]:
         return mark.choices if isinstance(mark := self._run.arm.mark, KeyedChoices) else ()
 
