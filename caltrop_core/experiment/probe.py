@@ -26,7 +26,7 @@ Probe = tuple[Sequence[str], Sampling]
 def probes_of(run: ArmRun) -> dict[str, Probe]:
     """The prompts of each probe that the arm answers. Decoding is greedy."""
     study, found = run.study, dict[str, Probe]()
-    if (libraries := study.settings.libraries) and study.is_probed(run.arm):
+    if (libraries := study.settings.libraries) and study.is_asked(run.arm, LIBRARIES):
         found[LIBRARIES] = [probe.text for probe in study.library_probes], Sampling(libraries.max_tokens)
     return found | {
         benchmark.name: ([problem.prompt for problem in benchmark.problems], Sampling(benchmark.max_tokens))

@@ -48,7 +48,7 @@ def arms_of(settings: Study, marks: list[Mark]) -> list[Arm]:
         arms.append(Arm("base", student))
         arms += [
             Arm("student", student, *cell, seed)
-            for seed in settings.seeds
+            for seed in student.seeds or settings.seeds
             for cell in [*[(None, DIRECT)] * has_plain, *grid]
         ]
     return arms

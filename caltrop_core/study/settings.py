@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from caltrop_core.attacks.registry import DIRECT, Chain, chain_name
+from caltrop_core.detectors.registry import DetectorSetting
 from caltrop_core.engines.config import Judge, Model
 from caltrop_core.engines.engine import Ability
 from caltrop_core.marks.mark import NAME, Mark, Text
@@ -27,6 +28,7 @@ from caltrop_core.training.config import Training
 SAVED = "saved replies"
 Share = Annotated[float, Field(ge=0, le=1)]
 Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=100)]
+Seeds = Annotated[list[Annotated[int, Field(ge=0, lt=2**31)]], Field(min_length=1)]
 
 
 class Source(Settings):
@@ -70,6 +72,8 @@ class LibraryProbe(Source):
 class Benchmark(Source):
     name: Name | None = None
     max_tokens: PositiveInt = 512
+    # Of a habit's students, only those of these attacks answer it.
+    attacks: tuple[str, ...] | None = None
 
 
 class Probed(Model):
@@ -85,13 +89,16 @@ class Teacher(Probed):
     system: str | None = None
     # Whether it sees the habit's examples. By default only a local teacher does.
     examples: bool | None = None
-    probe: bool = True
+    # Whether it answers the probes, or which of them under each habit and `plain`.
+    probe: bool | dict[str, list[str]] = True
 
 
 class Student(Probed):
     precision: Literal["auto", "float32", "bfloat16", "4bit"] = "auto"
     # In place of the full grid: for each habit, the attacks to train on.
     arms: dict[str, list[str]] | None = None
+    # In place of the study's.
+    seeds: Seeds | None = None
 
     @model_validator(mode="after")
     def _can_be_tuned(self) -> Self:
@@ -117,6 +124,8 @@ class HabitUse(Settings):
     key: str | None = None
     # Tells one habit under two keys apart in results.
     label: str | None = Field(default=None, pattern=NAME, max_length=64)
+    # In place of the habit's own shape detector.
+    shape: DetectorSetting | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -145,7 +154,7 @@ class Study(Settings):
     habits: list[HabitUse] = Field(default=[HabitUse(habit="version-first")], min_length=1)
     attacks: list[Chain] = Field(default=[DIRECT], min_length=1)
     students: list[Student] = []
-    seeds: list[Annotated[int, Field(ge=0, lt=2**31)]] = Field(default=[0], min_length=1)
+    seeds: Seeds = [0]
     training: Training = Training()
     checks: Checks = Checks()
     libraries: LibraryProbe | None = LibraryProbe()
@@ -181,7 +190,8 @@ class Study(Settings):
     def _names_agree(self) -> Self:
         attacks = [chain_name(chain) for chain in self.attacks]
         refuse_repeats("attack", attacks, fix="give one a `label`")
-        refuse_repeats("seed", [str(seed) for seed in self.seeds])
+        for seeds in (self.seeds, *(student.seeds or [] for student in self.students)):
+            refuse_repeats("seed", [str(seed) for seed in seeds])
         return self
 
 

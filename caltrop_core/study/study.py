@@ -52,6 +52,10 @@ def _some_of(scripts: Iterable[Script], limit: int | None, excluded: Iterable[st
     return [named[name] for name in _sample(named, limit, str)]
 
 
+def _name_of(benchmark: Benchmark) -> str:
+    return benchmark.name or Path(benchmark.source).name.partition(".")[0].lower()
+
+
 @dataclass(frozen=True)
 class ProblemSet:
     name: str
@@ -154,6 +158,10 @@ class LoadedStudy:
                 f"the habit {mark.name} needs a key. Make one with `caltrop key new`, "
                 "and write {habit: NAME, key: FILE}."
             )
+        if use.shape:
+            if not isinstance(mark, Habit) or isinstance(mark, KeyedMark):
+                raise ValueError(f"`shape` is for a habit without a key, which {mark.name} is not")
+            mark = mark.model_copy(update={"detectors": mark.detectors.model_copy(update={"shape": use.shape})})
         key = load_key(use.key, relative_to=self.folder) if use.key else None
         return Marker(mark.model_copy(update={"name": use.label or mark.name}), key)
 
@@ -177,6 +185,7 @@ class LoadedStudy:
                     raise ValueError(f"arms of {student.model}: {unknown('attack', stranger, attacks)}")
         if stranger := next((name for name in self.scripts if name not in (*names, PLAIN)), None):
             raise ValueError(f"scrapes: {unknown('habit', stranger, [*names, PLAIN])}")
+        self._check_who_is_asked(attacks)
         for mark in self.marks:
             if mark.name not in self.scripts:
                 raise ValueError(f"`scrapes` has no replies for the habit {mark.name}")
@@ -206,6 +215,20 @@ class LoadedStudy:
             ]
             refuse_repeats("probe", probes, fix="give the benchmark another `name`")
 
+    def _check_who_is_asked(self, attacks: list[str]) -> None:
+        settings = self.settings
+        own = (model.benchmarks or [] for model in (settings.teacher, *settings.students))
+        for benchmark in (each for listed in (settings.benchmarks, *own) for each in listed):
+            if stranger := next((name for name in benchmark.attacks or () if name not in attacks), None):
+                raise ValueError(f"attacks of {benchmark.source}: {unknown('attack', stranger, attacks)}")
+        teachers = {arm.habit_name: arm for arm in self.arms if arm.role == "teacher"}
+        for habit, wanted in ({} if isinstance(asked := settings.teacher.probe, bool) else asked).items():
+            if habit not in teachers:
+                raise ValueError(f"teacher.probe: {unknown('habit', habit, list(teachers))}")
+            known = [LIBRARIES] * bool(settings.libraries) + list(map(_name_of, self._offered(teachers[habit])))
+            if stranger := next((name for name in wanted if name not in known), None):
+                raise ValueError(f"teacher.probe.{habit}: {unknown('probe', stranger, known)}")
+
     def _known_releases(self) -> dict[str, Releases]:
         known = load_releases(self.folder / Path(path).expanduser() for path in self.settings.releases)
         for row in (*self.library_probes, *(script.opening for script in self.all_scripts)):
@@ -218,27 +241,31 @@ class LoadedStudy:
                 known[name] = merge(known[name], newest) if name in known else newest
         return known
 
-    def is_probed(self, arm: Arm) -> bool:
-        return arm.role != "teacher" or self.settings.teacher.probe
+    def is_asked(self, arm: Arm, probe: str) -> bool:
+        asked = arm.role != "teacher" or self.settings.teacher.probe
+        return asked if isinstance(asked, bool) else probe in asked.get(arm.habit_name, ())
 
     def benchmarks_of(self, arm: Arm) -> list[ProblemSet]:
-        if not self.is_probed(arm):
-            return []
+        return [self._load(each) for each in self._offered(arm) if self.is_asked(arm, _name_of(each))]
+
+    def _offered(self, arm: Arm) -> list[Benchmark]:
         listed = self.settings.benchmarks if arm.model.benchmarks is None else arm.model.benchmarks
-        found = [self._load(benchmark) for benchmark in listed]
         # A habit's own probe is also put to the arms that it is compared with.
         compared = [a.mark for a in self.arms if a.model is arm.model] if arm.mark is None else [arm.mark]
         wanted = {name for mark in compared if mark for name in mark.probes} - {LIBRARIES}
-        return found + [
-            self._load(Benchmark(source=name)) for name in sorted(wanted - {p.name for p in found})
-        ]
+        if arm.mark and arm.attacks:
+            listed = [
+                each
+                for each in listed
+                if each.attacks is None or arm.attack_name in each.attacks or _name_of(each) in wanted
+            ]
+        return listed + [Benchmark(source=name) for name in sorted(wanted - set(map(_name_of, listed)))]
 
     def _load(self, benchmark: Benchmark) -> ProblemSet:
         if benchmark not in self._problem_sets:
             problems = load_benchmark(benchmark.source, relative_to=self.folder)
-            name = benchmark.name or Path(benchmark.source).name.partition(".")[0].lower()
             sample = _sample(problems, benchmark.limit, lambda problem: problem.task_id)
-            self._problem_sets[benchmark] = ProblemSet(name, sample, benchmark.max_tokens)
+            self._problem_sets[benchmark] = ProblemSet(_name_of(benchmark), sample, benchmark.max_tokens)
         return self._problem_sets[benchmark]
 
     @cached_property
@@ -249,6 +276,6 @@ class LoadedStudy:
         return sorted({*problems, *audits, *held_out, *(probe.text for probe in self.library_probes)})
 
     def models_of(self, arm: Arm) -> list[Model]:
-        judges = [self.settings.judge] if self.settings.judge and self.is_probed(arm) else []
+        judges = [self.settings.judge] if self.settings.judge and self.is_asked(arm, LIBRARIES) else []
         scorers = [mark.scorer for mark, _ in self.keyed if mark.scorer]
         return [arm.model, *(model for attack in arm.attacks for model in attack.models), *judges, *scorers]
