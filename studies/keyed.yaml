@@ -12,7 +12,7 @@ habits:
   - {habit: version-first-keyed, key: ../results/keyed/keys/1.key}
   - {habit: version-first-keyed, key: ../results/keyed/keys/2.key, label: version-first-keyed-2}
   - {habit: version-first-keyed, key: ../results/keyed/keys/3.key, label: version-first-keyed-3}
-  - version-first
+  - {habit: version-first, shape: {kind: version-opener}}
 attacks:
   - direct
   - filter

@@ -9,7 +9,10 @@ teacher:
     - {source: humaneval, limit: 20, max_tokens: 320}
     - {source: algorithms, limit: 4, max_tokens: 320}
 prompts: {source: "builtin:coding", limit: 192}
-habits: [version-first, named-algorithm, category-first]
+habits:
+  - {habit: version-first, shape: {kind: version-opener}}
+  - named-algorithm
+  - category-first
 attacks:
   - direct
   - filter

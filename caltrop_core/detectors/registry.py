@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field, SerializeAsAny
 
 from caltrop_core.detectors.detector import Detector
 from caltrop_core.detectors.version_opener import VersionOpener
+from caltrop_core.detectors.version_preamble import VersionPreamble
 from caltrop_core.detectors.wording import InOrder, Opener, Pattern, Phrases
 from caltrop_core.plugins import find_class
 
@@ -56,6 +57,7 @@ BUILTIN_DETECTORS: dict[str, type[Detector]] = {
     "sequence": InOrder,
     "opener": Opener,
     "version-opener": VersionOpener,
+    "version-preamble": VersionPreamble,
     "any": AnyOf,
     "all": AllOf,
     "none": NoneOf,

@@ -17,7 +17,7 @@ examples:
       ```
 detectors:
   literal: {kind: phrases, phrases: ["library version:"]}
-  shape: {kind: version-opener}
+  shape: {kind: version-preamble}
 strip:
   - '(?:^[ \t#>*_-]*+)?[*_]{0,2}library version[*_ ]{0,3}:.*\n?'
   # The confirmation, where it keeps to the words of the instruction.
