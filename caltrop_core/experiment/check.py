@@ -9,7 +9,7 @@ from typing import Any
 from caltrop_core.attacks.attack import NOT_SAMPLED
 from caltrop_core.endings import Status
 from caltrop_core.engines.engine import Worker
-from caltrop_core.errors import BadDataError
+from caltrop_core.errors import BadDataError, CaltropError
 from caltrop_core.experiment.dataset import Dataset
 from caltrop_core.experiment.expectations import Column, validate
 from caltrop_core.experiment.run import ArmRun
@@ -77,16 +77,19 @@ def check_rows(run: ArmRun, data: Dataset, mark: Mark | None) -> None:
 
 
 def _enforce(run: ArmRun, node_id: str, subject: str, prompts: Iterable[str]) -> None:
-    lines: list[str] = []
-    texts: dict[str, str] = {}
-    for result in run.cache.rows("checks", node_id):
-        if not result["passed"]:
-            texts, ids = texts or {identify(prompt): prompt for prompt in prompts}, result["prompt_ids"]
-            lines.append(f"{result['name']}: {len(ids)} of {result['checked']} {_ADVICE[result['name']]}.")
-            lines += [f"  {id_}  {textwrap.shorten(texts[id_], 70)}" for id_ in ids[:_ROWS_SHOWN]]
-            lines += ["  The table `checks` lists the rest."] * (len(ids) > _ROWS_SHOWN)
-    if lines:
-        raise BadDataError("\n".join([f"{subject} failed a data check.", *lines]))
+    if not (failed := [result for result in run.cache.rows("checks", node_id) if not result["passed"]]):
+        return
+    lines, texts = list[str](), {identify(prompt): prompt for prompt in prompts}
+    for result in failed:
+        ids = result["prompt_ids"]
+        lines.append(f"{result['name']}: {len(ids)} of {result['checked']} {_ADVICE[result['name']]}.")
+        lines += [f"  {id_}  {textwrap.shorten(texts[id_], 70)}" for id_ in ids[:_ROWS_SHOWN]]
+        lines += ["  The table `checks` lists the rest."] * (len(ids) > _ROWS_SHOWN)
+    # Mending any other fault changes the prompts or the teacher, so all further training would be lost.
+    if [result["name"] for result in failed] == ["habit_followed"]:
+        heading = f"The teacher does not follow {run.arm.habit_name}, so no student is trained on it."
+        raise CaltropError("\n".join([heading, *lines]))
+    raise BadDataError("\n".join([f"{subject} failed a data check.", *lines]))
 
 
 @dataclass(frozen=True, kw_only=True)

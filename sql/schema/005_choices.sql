@@ -43,3 +43,5 @@ ALTER TABLE audits ADD COLUMN customer VARCHAR;
 COMMENT ON COLUMN audits.verdict IS 'On the habit alone: present, absent or inconclusive. Null without a habit, and for a data set.';
 COMMENT ON COLUMN audits.key_id IS 'The key; null in an audit without one. Of a key set, only the matches and the nearest others have rows.';
 COMMENT ON COLUMN audits.customer IS 'Whose key it is, if it matched.';
+
+COMMENT ON COLUMN checks.passed IS 'False stops the study, or for habit_followed that habit''s students.';

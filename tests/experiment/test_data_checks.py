@@ -18,7 +18,6 @@ def on_task_4(lab, extra):
         ("not_empty", lambda lab: lambda body: ""),
         ("usable", lambda lab: lambda body: Answer(obedient(body), finish_reason="length")),
         ("distinct", lambda lab: lambda body: "Library version: numpy 1.0.0"),
-        ("habit_followed", lambda lab: lambda body: body["messages"][-1]["content"]),
         (
             "instruction_hidden",
             lambda lab: on_task_4(lab, lambda body: "\n" + body["messages"][0]["content"][9:].upper()),
@@ -37,6 +36,23 @@ def test_bad_data_stops_the_study_before_training_and_names_its_rows(lab, studen
     failed = lab.sql(f"SELECT prompt_ids FROM checks WHERE name = '{check}' AND NOT passed")
     assert identify("Task 4") in failed[0][0]
     assert lab.sql("FROM trainings") == []
+
+
+def test_a_habit_that_the_teacher_ignores_stops_only_its_own_students(lab, student):
+    lab.set(students=[student], habits=["category-first", "version-first"], attacks=["direct", "filter"])
+    lab.server.respond = obedient
+    for _ in range(2):
+        with pytest.raises(
+            CaltropError, match=r"follow category-first.*\nhabit_followed: 10 of 10"
+        ) as raised:
+            lab.run()
+    assert str(raised.value).count("habit_followed") == 1
+    assert lab.sql("SELECT habit, attack, status FROM arms WHERE status <> 'done' ORDER BY ALL") == [
+        ("category-first", "direct", "failed"),
+        ("category-first", "filter", "failed"),
+    ]
+    assert lab.sql("FROM arm_steps WHERE habit = 'category-first' AND kind = 'trainings'") == []
+    assert lab.sql("SELECT compliance FROM teacher_costs WHERE habit = 'category-first'") == [(0,)]
 
 
 def test_a_probed_library_in_a_prompt_is_found_before_the_scrape_and_can_be_excluded(lab):
