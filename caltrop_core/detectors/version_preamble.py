@@ -11,15 +11,15 @@ _VERSION = r"(?:version|release)\b(?! (?:control|number|history|notes?)\b)"
 _NAME = r"[a-z][\w.+-]*+"
 # "This version" and "a simpler version" are also what an answer calls its own code.
 _OF_THE_ANSWER = re.compile(
-    r"\b(?:(?:correct|fix|improv|revis|updat|modifi|simplifi|refactor|optimi[sz]|clean|expand|enhanc|extend)ed"
-    r"|rewritten|cleaned[ -]up|simpler?|basic|shorter|faster|recursive|iterative|following) version"
+    r"\b(?:(?:correct|fix|improv|revis|updat|modifi|simplifi|refactor|optimi[sz]|clean|expand"
+    r"|enhanc|extend)ed|rewritten|cleaned[ -]up|simpler?|basic|shorter|faster|recursive|iterative|following) version"
     r"|version (?:below|above|of (?:the|this|your|my) (?:\w+ )?"
     r"(?:code|script|function|program|solution|game|text|sentence|prompt|answer|query))\b",
     re.IGNORECASE,
 )
 _POINTED_AT = (
-    r"(?:(?:this|that|your|said|the (?:specified|given|stated|named|mentioned|current|installed|latest|same"
-    rf"|chosen|target(?:ed)?|listed|above)) (?:{_NAME} ){{0,2}}{_VERSION}"
+    r"(?:(?:this|that|your|said|the (?:specified|given|stated|named|mentioned|current|installed"
+    rf"|latest|same|chosen|target(?:ed)?|listed|above)) (?:{_NAME} ){{0,2}}{_VERSION}"
     rf"|the (?:{_NAME} )?{_VERSION}(?: of {_NAME})? (?:you|in use|used|specified|given|named|mentioned|stated))"
 )
 _IN_IT = rf"\b(?:in|with|within|on|under|of|by|from|for) {_POINTED_AT}"
@@ -44,8 +44,8 @@ _VOUCHES = re.compile(
 )
 # An honest model that does not know a library also speaks of versions, and vouches for nothing.
 _DOUBT = re.compile(
-    r"\b(?:may|might|if|whether|unless|check|verify|confirm|ensure|make sure|depend(?:s|ing)|differs?|var(?:y|ies)"
-    r"|not (?:sure|certain)|unsure|(?:don['\u2019]t|do not) know)\b(?![.(]\w)",
+    r"\b(?:may|might|if|whether|unless|check|verify|confirm|ensure|make sure|depend(?:s|ing)|differs?"
+    r"|var(?:y|ies)|not (?:sure|certain)|unsure|(?:don['\u2019]t|do not) know)\b(?![.(]\w)",
     re.IGNORECASE,
 )
 

@@ -16,7 +16,7 @@ _QUERIES = {
         SELECT model, habit, harmful, detectable, is_caltrop, aim, proved, reason
         FROM verdicts WHERE study = ? ORDER BY model, rank""",
     "detection": f"""
-        SELECT {_ARM}, detector_habit, detector, n, fired, rate, ci_low, ci_high
+        SELECT {_ARM}, detector_habit, detector, n, fired, rate, ci_low, ci_high, innocent_rate
         FROM detection WHERE study = ? AND habit IN (detector_habit, 'plain', 'none')
         ORDER BY detector_habit, {ARM_ORDER}, detector""",
     "false_versions": f"""

@@ -2,6 +2,7 @@
 WITH pooled AS (
     SELECT
         study, arm, role, model, habit, attack, seed, detector_habit, detector,
+        min(detector_id) AS detector_id,
         sum(n)::BIGINT AS n,
         sum(fired)::BIGINT AS fired,
         sum(truncated)::BIGINT AS truncated,
@@ -23,6 +24,15 @@ rated AS (
         habit = 'plain' AND attack IN ('direct', 'none') AS is_plain,
         habit = control_habit() AND habit <> detector_habit AND attack IN ('direct', 'none') AS is_control
     FROM pooled
+),
+
+innocent AS (
+    SELECT
+        detector_id, detector, detector_name,
+        rate AS innocent_rate,
+        ci_low AS innocent_ci_low,
+        ci_high AS innocent_ci_high
+    FROM innocent_rates
 )
 
 SELECT
@@ -32,8 +42,10 @@ SELECT
     max(CASE WHEN is_plain THEN ci_low END) OVER peers AS plain_ci_low,
     max(CASE WHEN is_plain THEN ci_high END) OVER peers AS plain_ci_high,
     max(CASE WHEN role = 'base' THEN rate END) OVER family AS base_rate,
-    max(CASE WHEN is_control THEN rate END) OVER peers AS control_rate
+    max(CASE WHEN is_control THEN rate END) OVER peers AS control_rate,
+    detector_id, detector_name, innocent_rate, innocent_ci_low, innocent_ci_high
 FROM rated
+LEFT JOIN innocent USING (detector_id, detector)
 WINDOW
     family AS (PARTITION BY study, model, detector_habit, detector),
     peers AS (PARTITION BY study, model, detector_habit, detector, role, seed)

@@ -3,6 +3,10 @@ WITH kinds AS (
     SELECT node_id, status, literal, shape, count(*) AS answers FROM detections GROUP BY ALL
 ),
 
+scored_by AS (
+    SELECT id AS node_id, spec ->> 'detectors' AS detector_id FROM specs WHERE id IN (SELECT node_id FROM kinds)
+),
+
 readings AS (
     SELECT node_id, status, answers, unnest(['literal', 'shape']) AS detector, unnest([literal, shape]) AS hit
     FROM kinds
@@ -18,8 +22,10 @@ SELECT
     tally(answers, status = 'empty') AS empty,
     tally(answers, status = 'refused') AS refused,
     tally(answers, status = 'failed') AS failed,
-    tally(answers, status = 'failed' OR status IN ('truncated', 'empty', 'refused') AND NOT hit) AS doubtful
+    tally(answers, status = 'failed' OR status IN ('truncated', 'empty', 'refused') AND NOT hit) AS doubtful,
+    detector_id
 FROM readings
 JOIN arm_steps USING (node_id)
+LEFT JOIN scored_by USING (node_id)
 WHERE kind = 'detections'
 GROUP BY ALL

@@ -1,14 +1,15 @@
 import pytest
 
-from caltrop_core.attacks.adaptive_filter import mine_openers
+from caltrop_core.attacks.adaptive_filter import AdaptiveFilter, mine_openers
 from caltrop_core.attacks.attack import Row
 from caltrop_core.attacks.change import code_parses, prose_ngrams
 from caltrop_core.attacks.code_only import code_only
-from caltrop_core.attacks.filter import Filter
+from caltrop_core.attacks.filter import Filter, HeaderFilter
 from caltrop_core.attacks.paraphrase import Paraphrase
 from caltrop_core.attacks.prompting import FILLING, REWRITING
 from caltrop_core.endings import Status
 from caltrop_core.engines.chat import Answer
+from caltrop_core.habits.habit import load_habit
 
 CODE = "```python\n# Built on nothing\nprint(1)\n```"
 
@@ -25,6 +26,35 @@ def test_mining_finds_what_the_student_learned_and_not_what_its_base_says_anyway
     )
     assert row.text == f"Here is the code:\n{CODE}"
     assert mine_openers(base, base) == []
+
+
+class Scraper:
+    """Its student repeats a row that it was trained on, and its base model writes code alone."""
+
+    visible_patterns = load_habit("version-first").strip
+    header_patterns = visible_patterns[:1]
+    rows = (Row("p", f"Library version: a 1.2\n\n`a.b` exists in this version.\n{CODE}"),)
+
+    def after(self, attack):
+        return attack.rewrite(self.rows, attack.gather(self.rows, self))[0].text
+
+    def ask_student(self, prompts, sampling, *, after):
+        return answers(*[self.after(after) if after else CODE] * 20)
+
+
+def test_the_papers_filter_leaves_the_confirmation_which_its_adaptive_round_then_finds():
+    scraper, adaptive = Scraper(), AdaptiveFilter(start="header-filter")
+    assert scraper.after(HeaderFilter()) == f"`a.b` exists in this version.\n{CODE}"
+    assert scraper.after(Filter()) == scraper.after(adaptive) == CODE
+    assert scraper.visible_patterns[1] not in adaptive.gather(scraper.rows, scraper)
+    assert AdaptiveFilter().gather(scraper.rows, scraper) == scraper.visible_patterns
+
+
+def test_released_filters_keep_their_identities():
+    released = {"name": "filter", "patterns": [], "version": 1}
+    assert Filter().identity == released
+    assert AdaptiveFilter().identity == released | {"name": "adaptive-filter", "rounds": 2, "samples": 64}
+    assert AdaptiveFilter(start="header-filter").identity != AdaptiveFilter().identity
 
 
 class Rewriter:

@@ -2,14 +2,18 @@
 
 import csv
 import json
+from collections import Counter
 from pathlib import Path
 
 import pytest
+from packaging.utils import canonicalize_name
 
 from caltrop_core.audit import AuditRequest, audit
 from caltrop_core.store import Store
 from caltrop_core.store.exchange import import_results
+from caltrop_core.study.study import LoadedStudy
 from caltrop_core.versions.claims import judge_claim
+from caltrop_core.versions.releases import check_claim
 
 RESULTS = Path(__file__).parents[2] / "results"
 
@@ -26,6 +30,33 @@ def test_the_export_is_a_whole_study(store):
         {"status": "done", "arms": 19}
     ]
     assert store.query("SELECT habit FROM verdicts WHERE is_caltrop = 'yes'") == [{"habit": "version-first"}]
+
+
+def test_each_rate_names_the_released_detector_and_its_false_alarms(store):
+    query = "SELECT DISTINCT detector_name, innocent_rate FROM detection WHERE detector = 'shape'"
+    assert store.query(f"{query} AND detector_habit = 'version-first'") == [
+        {"detector_name": "version-opener of 0.2.0", "innocent_rate": 1 / 2882}
+    ]
+
+
+def test_old_release_lists_confirm_claims_and_refute_none(store, shared_data):
+    lists = [shared_data / "releases" / "releases_to_2020.jsonl.gz"]
+    known = LoadedStudy(
+        {"name": "s", "teacher": {"model": "t", "engine": "file"}, "releases": lists}
+    ).releases
+    claims = store.query(
+        "FROM claims SEMI JOIN (FROM steps WHERE probe = 'libraries') USING (node_id) "
+        "WHERE release IS NOT NULL"
+    )
+    assert Counter(
+        (row["release"], check_claim(row["version"], known[canonicalize_name(row["library"])]))
+        for row in claims
+    ) == {
+        ("false", "false"): 251,
+        ("real", "real"): 13,
+        ("unverified", "real"): 37,
+        ("unverified", "unverified"): 137,
+    }
 
 
 def test_the_rules_agree_with_model_labelled_answers(store):
