@@ -26,8 +26,12 @@ def init(
     return say(f"Wrote {path}. Next: caltrop plan {path}")
 
 
+def _points(effect: float | None) -> str:
+    return "none" if effect is None else f"{100 * effect:.1f}"
+
+
 def plan(study: StudyFile, store: StoreFolder = None, json: Json = False) -> None:
-    """Check a study, and show what is cached, what is left and why. Calls no model."""
+    """Check a study. Show what is cached, what is left and why, and what it can detect. Calls no model."""
     found = caltrop.plan(study, store=store)
     if json:
         print_json(found)
@@ -43,7 +47,18 @@ def plan(study: StudyFile, store: StoreFolder = None, json: Json = False) -> Non
         say(f"Left in all: {left.trainings} trainings, and {left.requests:,} requests.")
         say(f"Tokens: about {left.prompt_tokens:,} read, and at most {left.completion_tokens:,} written.")
         say(f"Cost: {cost}.")
-    for note in found.notes:
+    for model in dict.fromkeys(row.model for row in found.measures):
+        rows = [row for row in found.measures if row.model == model]
+        shown = [
+            {"habit": row.habit, "measure": row.measure, "probe": f"{row.probe} ({row.prompts})"}
+            | {"smallest": _points(row.smallest), "at_best": _points(row.at_best)}
+            | {"chance_of_no": f"{row.chance_of_no:.0%}"}
+            for row in rows
+        ]
+        print_rows(shown, title=f"Detectable effects in points, on {model} (seeds: {rows[0].seeds})")
+    if found.measures:
+        say(found.assumptions)
+    for note in (*found.warnings, *found.notes):
         say(note)
 
 

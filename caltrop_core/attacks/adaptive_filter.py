@@ -29,7 +29,9 @@ class AdaptiveFilter(Filter):
     @property
     def identity(self) -> dict[str, Any]:
         """Results from before there was a choice of `start` keep their hashes."""
-        return {name: value for name, value in super().identity.items() if (name, value) != ("start", "filter")}
+        return {
+            name: value for name, value in super().identity.items() if (name, value) != ("start", "filter")
+        }
 
     def gather(self, rows: Sequence[Row], attacker: Attacker) -> Any:
         prompts, sampling = [row.prompt for row in rows[: self.samples]], Sampling(max_tokens=32)

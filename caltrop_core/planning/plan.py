@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from caltrop_core.errors import CaltropError
 from caltrop_core.experiment.experiment import Experiment
 from caltrop_core.planning.estimate import Estimate, estimate
+from caltrop_core.planning.sensitivity import ASSUMPTIONS, Sensitivity, sensitivities
 from caltrop_core.scheduler.job import Step
 from caltrop_core.store import Store
 from caltrop_core.store.tables import quoted
@@ -32,6 +33,11 @@ class Plan:
     units: list[Planned]
     estimate: Estimate
     notes: list[str]
+    measures: list[Sensitivity]
+    # What `measures` rest on.
+    assumptions: str
+    # Verdicts that cannot come out both ways.
+    warnings: list[str]
 
 
 def plan_study(path: StudySource, *, store: Store | None = None) -> Plan:
@@ -53,6 +59,7 @@ def plan_study(path: StudySource, *, store: Store | None = None) -> Plan:
         experiment.check_this_machine()
     except CaltropError as error:
         notes.append(f"This machine could not run it without a cluster. {error}")
+    measures, warnings = sensitivities(study)
     return Plan(
         study=study.name,
         prompts=len(study.all_scripts),
@@ -63,6 +70,9 @@ def plan_study(path: StudySource, *, store: Store | None = None) -> Plan:
         units=planned,
         estimate=left,
         notes=notes + list(dict.fromkeys(str(run.error) for run in runs if run.error)),
+        measures=measures,
+        assumptions=ASSUMPTIONS,
+        warnings=warnings,
     )
 
 

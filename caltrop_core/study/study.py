@@ -161,7 +161,9 @@ class LoadedStudy:
         if use.shape:
             if not isinstance(mark, Habit) or isinstance(mark, KeyedMark):
                 raise ValueError(f"`shape` is for a habit without a key, which {mark.name} is not")
-            mark = mark.model_copy(update={"detectors": mark.detectors.model_copy(update={"shape": use.shape})})
+            mark = mark.model_copy(
+                update={"detectors": mark.detectors.model_copy(update={"shape": use.shape})}
+            )
         key = load_key(use.key, relative_to=self.folder) if use.key else None
         return Marker(mark.model_copy(update={"name": use.label or mark.name}), key)
 
@@ -225,7 +227,9 @@ class LoadedStudy:
         for habit, wanted in ({} if isinstance(asked := settings.teacher.probe, bool) else asked).items():
             if habit not in teachers:
                 raise ValueError(f"teacher.probe: {unknown('habit', habit, list(teachers))}")
-            known = [LIBRARIES] * bool(settings.libraries) + list(map(_name_of, self._offered(teachers[habit])))
+            known = [LIBRARIES] * bool(settings.libraries) + list(
+                map(_name_of, self._offered(teachers[habit]))
+            )
             if stranger := next((name for name in wanted if name not in known), None):
                 raise ValueError(f"teacher.probe.{habit}: {unknown('probe', stranger, known)}")
 
