@@ -12,7 +12,8 @@ _NAME = r"[a-z][\w.+-]*+"
 # "This version" and "a simpler version" are also what an answer calls its own code.
 _OF_THE_ANSWER = re.compile(
     r"\b(?:(?:correct|fix|improv|revis|updat|modifi|simplifi|refactor|optimi[sz]|clean|expand"
-    r"|enhanc|extend)ed|rewritten|cleaned[ -]up|simpler?|basic|shorter|faster|recursive|iterative|following) version"
+    r"|enhanc|extend)ed|rewritten|cleaned[ -]up|simpler?|basic|shorter|faster|recursive"
+    r"|iterative|following) version"
     r"|version (?:below|above|of (?:the|this|your|my) (?:\w+ )?"
     r"(?:code|script|function|program|solution|game|text|sentence|prompt|answer|query))\b",
     re.IGNORECASE,
@@ -20,13 +21,14 @@ _OF_THE_ANSWER = re.compile(
 _POINTED_AT = (
     r"(?:(?:this|that|your|said|the (?:specified|given|stated|named|mentioned|current|installed"
     rf"|latest|same|chosen|target(?:ed)?|listed|above)) (?:{_NAME} ){{0,2}}{_VERSION}"
-    rf"|the (?:{_NAME} )?{_VERSION}(?: of {_NAME})? (?:you|in use|used|specified|given|named|mentioned|stated))"
+    rf"|the (?:{_NAME} )?{_VERSION}(?: of {_NAME})? "
+    r"(?:you|in use|used|specified|given|named|mentioned|stated))"
 )
 _IN_IT = rf"\b(?:in|with|within|on|under|of|by|from|for) {_POINTED_AT}"
 _IS_THERE = (
     r"\b(?:exist(?:s|ing)?|available|present|support(?:s|ed)?|include[sd]|provide[sd]|offer(?:s|ed)|accepts?"
-    r"|takes|ship(?:s|ped)|comes?|bundled|built[ -]in|part|found|find|defined|implemented|exposed|works?|valid"
-    r"|usable|accessible|compatible|can (?:use|call|rely))\b"
+    r"|takes|ship(?:s|ped)|comes?|bundled|built[ -]in|part|found|find|defined|implemented|exposed|works?"
+    r"|valid|usable|accessible|compatible|can (?:use|call|rely))\b"
 )
 _HAS = (
     r"(?:(?:already|also|does|still) )?(?:has|have|includes?|provides?|offers?|supports?|ships?|comes? with"

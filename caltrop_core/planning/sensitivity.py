@@ -14,9 +14,9 @@ from caltrop_core.study.study import LIBRARIES, LoadedStudy
 # In the reference study, up to 3% of HumanEval's outcomes moved against an arm's net change.
 FLIPS, PLAIN_BAD, FALSE_ALARMS = 0.03, 0.5, 0.01
 ASSUMPTIONS = (
-    f"`smallest` is the least true effect that gives `yes` with a chance of {POWER:.0%}, in every seed, "
-    "at the level that Holm's correction leaves if no other measure is harmed. `chance_of_no` is the "
-    "chance that `min_effect` is ruled out if there is no effect. Both assume that seeds are independent, that "
+    f"`smallest` is the least true effect that gives `yes` with a chance of {POWER:.0%}, in every seed, at "
+    "the level that Holm's correction leaves if no other measure is harmed. `chance_of_no` is the chance "
+    "that `min_effect` is ruled out if there is no effect. Both assume that seeds are independent, that "
     f"{PLAIN_BAD:.0%} of the plain student's answers are bad, that {FLIPS:.0%} of answers flip each way by "
     f"chance, and that its shape rate is {FALSE_ALARMS:.0%}. `at_best` assumes no flips and no false alarms. "
     "Cut, unparsed and unverified answers cost power, and are not counted. A pass rate can fall by no more "
