@@ -23,11 +23,11 @@ class Damage:
     def shown(self, effect: float) -> float:
         """As the only measure that is harmed, it must clear the strictest of Holm's levels."""
         z = _z(self.tests)
-        return self._chance(effect, lambda *counts: _paired_end(self.prompts, *counts, -z) > 0)
+        return self._chance(effect, lambda a, b, ab: _paired_end(self.prompts, a, b, ab, -z) > 0)
 
     def ruled_out(self, min_effect: float) -> float:
         z = _z(1)
-        return 1 - self._chance(0, lambda *counts: _paired_end(self.prompts, *counts, z) >= min_effect)
+        return 1 - self._chance(0, lambda a, b, ab: _paired_end(self.prompts, a, b, ab, z) >= min_effect)
 
     def _chance(self, effect: float, holds: Callable[[int, int, int], bool]) -> float:
         """Sums over the answers that turn good and bad. Those that stay split as expected."""
