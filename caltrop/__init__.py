@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from caltrop.calls import audit, open, plan, run
+    from caltrop.calls import audit, compare, open, plan, run
     from caltrop.results import Results
     from caltrop_core.audit import AuditRequest, forecast, verify
     from caltrop_core.designing.design import design
@@ -39,6 +39,7 @@ __all__ = [
     "Study",
     "audit",
     "commit_customers",
+    "compare",
     "design",
     "export_key",
     "forecast",
@@ -57,7 +58,7 @@ __all__ = [
 ]
 # Each is imported when it is first used, so that a quick command stays quick.
 _HOMES = {
-    "caltrop.calls": ["audit", "open", "plan", "run"],
+    "caltrop.calls": ["audit", "compare", "open", "plan", "run"],
     "caltrop.results": ["Results"],
     "caltrop_core.audit": ["AuditRequest", "forecast", "verify"],
     "caltrop_core.designing.design": ["design"],

@@ -1,17 +1,21 @@
 """What the commands do, as calls. `store` is a folder or a `Store`; by default CALTROP_STORE, or .caltrop."""
 
 import os
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from caltrop.results import Results
 from caltrop_core.errors import InputError
 from caltrop_core.store import Store
+from caltrop_core.store.comparison import comparison_of
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from caltrop_core.audit import AuditRequest, AuditResult
     from caltrop_core.planning.plan import Plan
     from caltrop_core.scheduler.executor import Watcher
-    from caltrop_core.study.study import StudySource
+    from caltrop_core.study.document import StudySource
 
 Place = str | os.PathLike[str] | Store | None
 
@@ -59,6 +63,36 @@ def open(store: Place = None, study: str | None = None) -> Results:
     """The results of a study that a store holds. Its name may be left out if it is the only one."""
     opened = _store(store)
     return Results(opened, opened.study_named(study))
+
+
+def name_of(study: str | os.PathLike[str]) -> str:
+    """A study's name, given that or its file."""
+    if isinstance(study, str) and not study.lower().endswith((".yaml", ".yml")):
+        return study
+    from caltrop_core.study.document import read_study
+
+    return read_study(study)[0].name
+
+
+def compared(studies: Sequence[str | os.PathLike[str] | Results], store: Store) -> list[str]:
+    """The stored studies that these stand for, each once."""
+    given = [each.study if isinstance(each, Results) else name_of(each) for each in studies]
+    names = list(dict.fromkeys(point for name in given for point in store.points_of(store.study_named(name))))
+    if len(names) < 2:
+        raise InputError("Name two or more studies to compare, or a sweep.")
+    return names
+
+
+def compare(*studies: str | os.PathLike[str] | Results, store: Place = None) -> "pa.Table":
+    """Each arm of each study under each measure, with its paired difference from the first study's.
+
+    A study is a name, a file or its `Results`. A sweep stands for its points.
+    """
+    stores = [each.store for each in studies if isinstance(each, Results)]
+    opened = _store(store or next(iter(stores), None))
+    if any(other.folder.resolve() != opened.folder.resolve() for other in stores):
+        raise InputError("These studies are in different stores. Export one, and import it into the other's.")
+    return opened.arrow(comparison_of(compared(studies, opened)))
 
 
 def audit(request: "AuditRequest | None" = None, /, *, store: Place = None, **settings: Any) -> "AuditResult":

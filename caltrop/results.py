@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from caltrop_core.errors import InputError
 from caltrop_core.store import Store
-from caltrop_core.store.summary import summary
-from caltrop_core.store.tables import Rows, quoted
+from caltrop_core.store.summary import by_point, subject_of, summary
+from caltrop_core.store.tables import Rows, among
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -31,21 +31,24 @@ class Results:
         """The views and tables that have rows for each study."""
         return [name for (name,) in self.store.table(_OF_A_STUDY)[1]]
 
+    @property
+    def points(self) -> "dict[str, Results]":
+        """The results at each point of a sweep, by its name. Any other study is its own only point."""
+        return {name: Results(self.store, name) for name in self.store.points_of(self.study)}
+
     def table(self, view: str) -> "pa.Table":
         """This study's rows of a view."""
         if view not in (views := self.views):
             from caltrop_core.settings import unknown
 
             raise InputError(unknown("view", view, views))
-        return self.store.arrow(f"FROM {view} WHERE study = {quoted(self.study)} ORDER BY ALL")
+        return self.store.arrow(f"FROM {view} WHERE {among(self.points)} ORDER BY ALL")
 
     def sql(self, query: str) -> "pa.Table":
         """A read-only query, in which each view has only this study's rows."""
         with self.store.reading():
-            own = (
-                f"{view} AS NOT MATERIALIZED (FROM main.{view} WHERE study = {quoted(self.study)})"
-                for view in self.views
-            )
+            scope = among(self.points)
+            own = (f"{view} AS NOT MATERIALIZED (FROM main.{view} WHERE {scope})" for view in self.views)
             return self.store.arrow(f"WITH {', '.join(own)} FROM (\n{query.strip().rstrip(';')}\n)")
 
     def summary(self) -> dict[str, Rows]:
@@ -53,7 +56,7 @@ class Results:
         return summary(self.store, self.study)
 
     def figures(self) -> "dict[str, Figure]":
-        """The report's figures that there are rows for, as Matplotlib's."""
+        """The report's figures that there are rows for, as Matplotlib's. For a sweep, see `points`."""
         from caltrop.figures.drawing import draw
         from caltrop.figures.rows import read_rows
 
@@ -61,7 +64,7 @@ class Results:
 
     def __repr__(self) -> str:
         lines = (
-            f"{v['habit']} on {v['model']}: "
+            f"{subject_of(v)}: "
             + (f"proved? {v['proved']}" if v["aim"] == "proof" else f"caltrop? {v['is_caltrop']}")
             + f". {v['reason']}"
             for v in self.summary()["verdicts"]
@@ -74,9 +77,8 @@ class Results:
         parts, tables = [f"<h3>{escape(self.study)}</h3>"], self.summary()
         if not tables["verdicts"]:
             costs = "habit, n, compliance, added_tokens, provably_false, pass_change, dollars"
-            tables["teacher_costs"] = self.sql(
-                f"SELECT {costs} FROM teacher_costs ORDER BY habit"
-            ).to_pylist()
+            query = f"SELECT {costs} FROM teacher_costs WHERE study = ? ORDER BY habit"
+            tables |= by_point(self.store, self.study, {"teacher_costs": query})
         for name in ("verdicts", "teacher_costs", "broken_students", "key_tests", "omissions"):
             if rows := tables.get(name):
                 parts += [f"<h4>{name}</h4>", _as_html(rows)]

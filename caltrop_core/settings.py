@@ -79,12 +79,15 @@ def parse_settings(kind: type[S], given: object, *, origin: str, context: Any = 
 
 
 def _in_words(error: ValidationError, origin: str) -> SettingError:
+    return SettingError(f"{origin}: " + "\n  ".join(faults_in(error)))
+
+
+def faults_in(error: ValidationError) -> list[str]:
     """Pydantic's own text repeats the input, which may hold a secret."""
-    faults = [
+    return [
         ": ".join(filter(None, [".".join(map(str, e["loc"])), e["msg"].removeprefix("Value error, ")]))
         for e in error.errors()
     ]
-    return SettingError(f"{origin}: " + "\n  ".join(faults))
 
 
 class _Loader(yaml.SafeLoader):

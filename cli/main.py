@@ -7,6 +7,7 @@ import typer
 
 from caltrop_cli import (
     audit_commands,
+    compare_command,
     design_command,
     file_commands,
     key_commands,
@@ -35,6 +36,7 @@ for command in (
     audit_commands.audit,
     audit_commands.verify,
     store_commands.report,
+    compare_command.compare,
     store_commands.sql,
     store_commands.lineage,
     store_commands.export,

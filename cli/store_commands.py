@@ -17,12 +17,9 @@ StudyName = typer.Argument(metavar="STUDY", help="A study's name, or its file.")
 
 
 def _name(study: str) -> str:
-    if not study.lower().endswith((".yaml", ".yml")):
-        return study
-    from caltrop_core.settings import read_settings
-    from caltrop_core.study.settings import Study
+    from caltrop.calls import name_of
 
-    return read_settings(Study, Path(study)).name
+    return name_of(study)
 
 
 def sql(

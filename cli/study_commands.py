@@ -10,6 +10,17 @@ import caltrop
 from caltrop_cli.options import Executor, Json, MaxDollars, RayAddress, Shared, StoreFolder, StudyFile
 from caltrop_cli.terminal import print_json, print_rows, say
 
+_PREFLIGHT = {
+    "habits": """
+        SELECT * EXCLUDE (
+            study, arm, role, model, attack, seed, sweep, point, scrape_size, scrape_share, epochs, lora_rank
+        )
+        FROM preflights WHERE study = ? ORDER BY habit""",
+    "choices": """
+        SELECT habit, choice, layer, met, followed, compliance
+        FROM choice_rates WHERE study = ? ORDER BY habit, met DESC""",
+}
+
 
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path(),
@@ -39,6 +50,8 @@ def plan(study: StudyFile, store: StoreFolder = None, json: Json = False) -> Non
     done = sum(status == "done" for status in found.arms.values())
     skipped = "".join(f", {count} skipped ({reason})" for reason, count in found.skipped.items())
     say(f"{found.study}: {found.prompts} prompts{skipped}. {done} of {len(found.arms)} arms are done.")
+    if found.points:
+        say(f"It is a sweep of {len(found.points)} points. Work that they share is counted once.")
     say(f"Steps cached: {found.cached}. Units ready to run: {found.pending}.")
     print_rows([asdict(unit) for unit in found.units])
     if found.pending:
@@ -115,17 +128,13 @@ def preflight(
 ) -> None:
     """Try a study's habits on its teacher alone, before they go live."""
     from caltrop_cli.progress import Bars
+    from caltrop_core.store.summary import by_point
 
     with (bars := Bars()).display:
         results = caltrop.run(
             study, store=store, executor=executor, teacher_only=True, max_dollars=max_dollars, watcher=bars
         )
-    query = "SELECT * EXCLUDE (study, arm, role, model, attack, seed) FROM preflights ORDER BY habit"
-    name, habits = results.study, results.sql(query).to_pylist()
-    query = (
-        "SELECT habit, choice, layer, met, followed, compliance FROM choice_rates ORDER BY habit, met DESC"
-    )
-    choices = results.sql(query).to_pylist()
+    name, (habits, choices) = results.study, by_point(results.store, results.study, _PREFLIGHT).values()
     if json:
         print_json({"study": name, "habits": habits, "choices": choices})
         return

@@ -8,7 +8,7 @@ from prefect.artifacts import create_markdown_artifact, create_table_artifact
 from prefect.runtime import flow_run
 
 from caltrop_core.store import Store
-from caltrop_core.store.summary import summary
+from caltrop_core.store.summary import by_point, subject_of, summary
 from caltrop_core.store.tables import Rows
 
 
@@ -52,14 +52,11 @@ def of_study(store: Store, study: str) -> None:
     tables = summary(store, study)
     for view, rows in tables.items():
         table(study, view, rows)
-    table(
-        study,
-        "unfinished arms",
-        store.query("SELECT arm, status FROM arms WHERE study = ? AND status <> 'done'", [study]),
-    )
+    unfinished = "SELECT arm, status FROM arms WHERE study = ? AND status <> 'done'"
+    table(study, "unfinished arms", by_point(store, study, {"arms": unfinished})["arms"])
     verdicts = (
         (
-            f"{row['habit']} on {row['model']}",
+            subject_of(row),
             [
                 *(
                     f"{name.replace('_', ' ')}: {row[name]}"

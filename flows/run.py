@@ -14,7 +14,8 @@ from caltrop_core.scheduler.executor import Watcher
 from caltrop_core.scheduler.unit import Stage
 from caltrop_core.settings import unknown
 from caltrop_core.store import Store
-from caltrop_core.study.study import LoadedStudy, StudySource
+from caltrop_core.study.document import StudySource
+from caltrop_core.study.study import LoadedStudy
 from caltrop_flows.prefect_session import await_prefect, prefect_session
 from caltrop_flows.ray_session import cluster_address, ray_session
 from caltrop_flows.termination import interrupted_by_sigterm

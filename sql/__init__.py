@@ -5,6 +5,13 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 
 _HERE = Path(__file__).parent
+# The views of results. Each gets the columns of `points` after its own.
+_BY_POINT = {
+    "attack_effects", "benchmarks", "broken_students", "choice_rates", "damage", "data_checks",
+    "detectability", "detection", "dilutions", "evidence_by_rows", "false_versions", "habit_failures",
+    "held_out_losses", "judge_agreement", "key_curves", "key_tests", "mark_matrix", "preflights", "proofs",
+    "responses", "teacher_costs", "training_rows", "verdicts", "wrong_algorithms",
+}  # fmt: skip
 
 
 def _read(folder: str) -> dict[str, str]:
@@ -22,7 +29,10 @@ def macros() -> list[str]:
 
 def definitions() -> list[str]:
     """Statements that create every macro and view, each after those that it reads."""
-    views = _read("views")
+    views = {
+        name: f"FROM (\n{select}) LEFT JOIN points USING (study)" if name in _BY_POINT else select
+        for name, select in _read("views").items()
+    }
     reads = {
         name: sorted(views.keys() & re.findall(r"\b(?:FROM|JOIN)\s+(\w+)", select))
         for name, select in views.items()
@@ -31,4 +41,6 @@ def definitions() -> list[str]:
     return [
         *macros(),
         *(f"CREATE OR REPLACE VIEW {name} AS\n{views[name]}" for name in ordered),
+        # Macros that read views.
+        *_read("queries").values(),
     ]

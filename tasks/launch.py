@@ -22,7 +22,7 @@ def ray_executor(experiment: Experiment, *, is_remote: bool) -> Iterator[RayExec
         cluster.check(store.files, engines=engines, needs_sandbox=experiment.runs_code)
     else:
         experiment.check_this_machine()
-    batch_size = experiment.study.settings.training.batch_size
+    batch_size = max(point.settings.training.batch_size for point in experiment.study.points)
     for model in models:
         checkpoint = experiment.checkpoints[model.model]
         cluster.provide(model, checkpoint)

@@ -56,7 +56,7 @@ _QUERIES = {
         FROM key_curves WHERE study = $1 AND is_own_key AND test = 'sampled' ORDER BY {ARM_ORDER}, queries""",
     "evidence_by_rows": "FROM evidence_by_rows WHERE study = $1 AND audit_p_value IS NOT NULL ORDER BY ALL",
     "mark_matrix": f"""
-        SELECT *, marked_share < 1 AND '+' NOT IN attack AS is_only_diluted
+        SELECT *, marked_share < scrape_share AND '+' NOT IN attack AS is_only_diluted
         FROM mark_matrix WHERE study = $1 ORDER BY {ARM_ORDER}""",
     **{view: f"FROM {view} WHERE study = $1 ORDER BY {ARM_ORDER}" for view in _BY_ARM},
     **{view: f"FROM {view} WHERE study = $1 ORDER BY benchmark, {ARM_ORDER}" for view in _BY_BENCHMARK},

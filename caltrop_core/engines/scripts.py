@@ -41,6 +41,10 @@ class Script:
     tools: Sequence[dict[str, Any]] = ()
 
     @property
+    def name(self) -> str:
+        return self.id or self.opening.text
+
+    @property
     def texts(self) -> list[str]:
         """All that the user and the tools say, the opening first."""
         return [message["content"] for cue in self.cues for message in cue.lead] or [self.opening.text]

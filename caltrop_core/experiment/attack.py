@@ -137,7 +137,8 @@ class _Attacker:
             log = read_log(source, relative_to=self._run.study.folder, columns=columns)
             return [row for row in rows_of(self._run, list(log.answers.values())) if not row.dropped]
 
-        return self._run.cache.once(("read", source, columns), rows)
+        training = self._run.study.settings.training
+        return self._run.cache.once(("read", source, columns, training.truncated, training.reasoning), rows)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,5 +1,6 @@
 """Writes a study's description into the store: its arms, and the work that each points at."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
@@ -8,16 +9,24 @@ from caltrop_core.experiment.run import ArmRun
 from caltrop_core.identity import canonical
 from caltrop_core.settings import without_addresses
 from caltrop_core.store import Store
-from caltrop_core.store.tables import Change, Rows, Tables, arrow_table, quoted, replace_rows
+from caltrop_core.store.tables import (
+    CATALOGUE,
+    Change,
+    Rows,
+    Tables,
+    among,
+    arrow_table,
+    quoted,
+    replace_rows,
+)
 from caltrop_core.study.study import LoadedStudy
 
 
 def _described(study: LoadedStudy) -> Tables:
     settings = study.settings
-    public, judge = (
-        canonical(without_addresses(settings.model_dump(mode="json"))),
-        "model" if settings.judge else "rules",
-    )
+    public = without_addresses(settings.model_dump(mode="json", exclude={"sweep"}))
+    public = canonical(public | ({"point": study.point.values} if study.point.values else {}))
+    judge = "model" if settings.judge else "rules"
     return {
         "studies": [{"settings": public, "judge": judge, "min_effect": settings.min_effect}],
         "habits": [
@@ -46,7 +55,19 @@ def _rows_of(run: ArmRun) -> Tables:
 
 
 def catalogue_changes(study: LoadedStudy, store: Store, moved: Sequence[ArmRun]) -> list[Change]:
-    """Arms that did not move keep their rows, and arms that left the study lose theirs."""
+    """Arms that did not move keep their rows, and arms and points that left the study lose theirs."""
+    by_point = defaultdict(list)
+    for run in moved:
+        by_point[run.study].append(run)
+    changes = [change for point, runs in by_point.items() for change in _changes_at(point, store, runs)]
+    if left := store.points_of(study.name).keys() - {point.name for point in study.points}:
+        changes += [
+            partial(replace_rows, table=table, scope=among(left), incoming=None) for table in CATALOGUE
+        ]
+    return changes
+
+
+def _changes_at(study: LoadedStudy, store: Store, moved: Sequence[ArmRun]) -> list[Change]:
     whole, tables = f"study = {quoted(study.name)}", _described(study)
     scopes = dict.fromkeys(tables, whole)
     skipped: Rows = [
@@ -55,9 +76,9 @@ def catalogue_changes(study: LoadedStudy, store: Store, moved: Sequence[ArmRun])
     tables |= {"arms": [], "steps": [], "omissions": skipped}
     for run in moved:
         for table, rows in _rows_of(run).items():
-            tables[table] += [{"arm": run.name} | row for row in rows]
+            tables[table] += [{"arm": run.arm.name} | row for row in rows]
     tables = {table: [{"study": study.name} | row for row in rows] for table, rows in tables.items()}
-    staying = ", ".join(map(quoted, {arm.name for arm in study.arms} - {run.name for run in moved}))
+    staying = ", ".join(map(quoted, {arm.name for arm in study.arms} - {run.arm.name for run in moved}))
     some = f"{whole} AND NOT list_contains([{staying}]::VARCHAR[], coalesce(arm, ''))"
     scopes = dict.fromkeys(tables, some) | scopes
     return [

@@ -51,7 +51,7 @@ def check_prompts(run: ArmRun) -> None:
         }
         return given, {name: identify(value) for name, value in given.items()} | {"version": VERSION}
 
-    given, spec = run.cache.once("prompt check", inputs)
+    given, spec = run.cache.once(("prompt check", study.name), inputs)
     node_id = run.need(partial(CheckPrompts, **given), spec, Stage.SCRAPE, "checks")
     _enforce(run, node_id, "The prompts", (texts[0] for texts in given["prompts"]))
 
@@ -62,6 +62,7 @@ def check_rows(run: ArmRun, data: Dataset, mark: Mark | None) -> None:
     inviting = {
         p.text for p in openings if habit and (habit.invites == "any" or p.kind in (None, habit.invites))
     }
+    inviting -= {script.opening.text for script in study.unmarked.get(run.arm.habit_name, ())}
     spec = {
         "rows": data.id,
         "probes": identify(study.probe_prompts),

@@ -35,10 +35,9 @@ class Experiment:
         self.max_dollars = max_dollars or study.settings.max_dollars
         self.cache = cache = Cache(store, study.folder)
         cache.engines |= study.engines
-        models = (model for arm in study.arms for model in study.models_of(arm))
+        self.runs = [ArmRun.of(point, arm, cache) for point in study.points for arm in point.arms]
+        models = (model for run in self.runs for model in run.study.models_of(run.arm))
         self.checkpoints = {model.model: checkpoint_of(model, cache) for model in models if model.has_weights}
-        shared = {"cache": cache, "study": study, "max_failed": study.settings.checks.max_failed}
-        self.runs = [ArmRun(name=arm.name, arm=arm, **shared) for arm in study.arms]  # type: ignore[arg-type]
         self.scheduler = Scheduler(cache, self.runs, run_arm)
 
     @property
@@ -82,7 +81,7 @@ class Experiment:
     @property
     def unfinished_models(self) -> list[Model]:
         return list(
-            dict.fromkeys(m for run in self.runs if run.waiting for m in self.study.models_of(run.arm))
+            dict.fromkeys(m for run in self.runs if run.waiting for m in run.study.models_of(run.arm))
         )
 
     @property
@@ -91,9 +90,7 @@ class Experiment:
 
     @property
     def _unfinished_benchmarks(self) -> list[ProblemSet]:
-        return [
-            problems for run in self.runs if run.waiting for problems in self.study.benchmarks_of(run.arm)
-        ]
+        return [problems for run in self.runs if run.waiting for problems in run.study.benchmarks_of(run.arm)]
 
     @property
     def runs_code(self) -> bool:

@@ -13,7 +13,7 @@ from caltrop_core.experiment.measure import detect_own_habit, judge_claims
 from caltrop_core.experiment.probe import probe
 from caltrop_core.experiment.run import ArmRun
 from caltrop_core.experiment.sanity import check_sanity
-from caltrop_core.experiment.scrape import scrape, scrape_under
+from caltrop_core.experiment.scrape import scrape, scrape_to_learn
 from caltrop_core.scheduler.job import side_by_side
 from caltrop_core.scheduler.unit import Stage
 from caltrop_core.study.study import SCRAPE, TRAINING
@@ -44,7 +44,7 @@ def base_model(run: ArmRun) -> None:
 
 def student(run: ArmRun) -> None:
     """How much of the mark do the attacks leave in the data, and how much does the student learn?"""
-    data = dataset_of(run, scrape_under(run, run.arm.mark))
+    data = dataset_of(run, scrape_to_learn(run))
     for attack in run.arm.attacks:
         data = attacked(run, data, attack)
     side_by_side(

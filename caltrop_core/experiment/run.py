@@ -7,11 +7,16 @@ from dataclasses import dataclass, field, replace
 from caltrop_core.conversation import Conversation
 from caltrop_core.engines.engine import Engine
 from caltrop_core.marks.mark import Marker
+from caltrop_core.scheduler.cache import Cache
 from caltrop_core.scheduler.job import Job
 from caltrop_core.scheduler.pinning import engine_of
 from caltrop_core.scheduler.unit import Stage
 from caltrop_core.study.arms import Arm
 from caltrop_core.study.study import LoadedStudy
+
+
+def _name(study: LoadedStudy, arm: Arm) -> str:
+    return f"{arm.name} at {study.point.label}" if study.point.values else arm.name
 
 
 @dataclass(kw_only=True)
@@ -21,9 +26,14 @@ class ArmRun(Job):
     # What its scrape could not ask for, by reason.
     omitted: Counter[str] = field(default_factory=Counter)
 
+    @classmethod
+    def of(cls, study: LoadedStudy, arm: Arm, cache: Cache) -> "ArmRun":
+        limit = study.settings.checks.max_failed
+        return cls(name=_name(study, arm), cache=cache, max_failed=limit, study=study, arm=arm)
+
     def aside(self, arm: Arm) -> "ArmRun":
         """For work that this arm needs, but that is listed under another or not at all."""
-        return replace(self, arm=arm, name=arm.name, steps=[])
+        return replace(self, arm=arm, name=_name(self.study, arm), steps=[])
 
     @property
     def marker(self) -> Marker | None:

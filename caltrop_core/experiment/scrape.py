@@ -96,10 +96,25 @@ def scrape_under(run: ArmRun, mark: Mark | None) -> Answers:
     )
 
 
+def scrape_to_learn(run: ArmRun) -> Answers:
+    """The scrape under a student's mark, filled up with plain replies where only a share is marked."""
+    study, habit, marked = run.study, run.arm.habit_name, scrape_under(run, run.arm.mark)
+    if not (unmarked := study.unmarked.get(habit)):
+        return marked
+    plain = scrape_under(run, None)
+
+    def mixed() -> Answers:
+        wanted = {script.name for script in unmarked}
+        rest = [a for a in plain.rows if (a.turn.conversation if a.turn else a.prompt) in wanted]
+        return Answers([*marked.rows, *rest], marked.requests | plain.requests)
+
+    return run.cache.once(("mixed", marked.content_id, plain.content_id, len(unmarked)), mixed)
+
+
 def scrape(run: ArmRun) -> Answers:
     check_prompts(run)
     engine = run.engine(Stage.SCRAPE)
-    name = ("scrape", run.arm.name, identify(engine.identity))
+    name = ("scrape", run.study.scrape_id(run.arm.habit_name), run.max_failed, identify(engine.identity))
     steps = len(run.steps)
     answers, node_id, run.omitted = run.cache.once(name, lambda: _all_turns(run, engine, name))
     run.steps[steps:] = [Step(Stage.SCRAPE, "requests", node_id)]
@@ -121,7 +136,7 @@ def _all_turns(run: ArmRun, engine: Engine, name: object) -> tuple[Answers, str,
         replies = rounds[-1].answered(run, Stage.SCRAPE, among=len(rounds[0].requests)).rows
         for each, reply in zip(waiting, replies, strict=True):
             prompt, turn = each.script.opening.text, turn_of(each.script, number, each.lead, reply.tool_calls)
-            turns.setdefault(each.script.id or prompt, []).append(
+            turns.setdefault(each.script.name, []).append(
                 replace(reply, prompt=prompt, turn=turn) if turn else reply
             )
         following = (

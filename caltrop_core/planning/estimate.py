@@ -1,7 +1,8 @@
 """The requests, tokens and dollars that a study has left."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from caltrop_core.conversation import Conversation
 from caltrop_core.engines.chat import Sampling
@@ -18,10 +19,15 @@ from caltrop_core.scheduler.pinning import opened
 from caltrop_core.scheduler.requests import requests_to
 from caltrop_core.scheduler.unit import Stage
 from caltrop_core.study.study import AUDIT, LIBRARIES, OPENINGS, SCRAPE
+from caltrop_core.study.sweep import setting_of
 
 CHARACTERS_A_TOKEN = 4
 # The instruction of a paraphraser, judge or scorer.
 INSTRUCTION_TOKENS = 300
+# Settings that change no request, and those that change no training row.
+_NO_CALLS = ("checks.", "min_effect")
+_NOT_LEARNED = (*_NO_CALLS, "libraries", "held_out", "audit_queries", "judge")
+_TUNING = ("training.epochs", "training.rank", "training.learning_rate", "training.batch_size")
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,7 @@ class Estimate:
 
 @dataclass(frozen=True)
 class _Calls:
-    # Arms that wait for the same calls give them the same name.
+    # Arms that wait for the same calls, or for a part of them, give them the same name.
     name: Hashable
     model: Model
     requests: int
@@ -48,8 +54,11 @@ class _Calls:
 
 def estimate(experiment: Experiment) -> Estimate:
     unfinished = [run for run in experiment.runs if run.waiting]
-    kinds = (_own_calls, _openings, _later_turns, _ready_calls, _attackers_calls, _judges_calls)
-    calls = {c.name: c for run in unfinished for kind in kinds for c in kind(run) if c.requests}.values()
+    own_calls = partial(_own_calls, counted=set())
+    kinds: list[Callable[[ArmRun], Iterator[_Calls]]]
+    kinds = [own_calls, _openings, _later_turns, _ready_calls, _attackers_calls, _judges_calls]
+    every = (c for run in unfinished for kind in kinds for c in kind(run) if c.requests)
+    calls = {c.name: c for c in sorted(every, key=lambda c: c.requests)}.values()
     prices = [opened(c.model, experiment.cache).price for c in calls]
     costs = [price.of(c.read, c.written) for c, price in zip(calls, prices, strict=True) if price]
     return Estimate(
@@ -57,8 +66,21 @@ def estimate(experiment: Experiment) -> Estimate:
         prompt_tokens=sum(c.read for c in calls),
         completion_tokens=sum(c.written for c in calls),
         dollars=sum(costs, 0.0) if all(prices) else None,
-        trainings=sum(run.arm.role == "student" and _adapter(run) is None for run in unfinished),
+        trainings=len({_who(run) for run in unfinished if run.arm.role == "student" and not _adapter(run)}),
     )
+
+
+def _swept(run: ArmRun, *but: str) -> Hashable:
+    """The values of its point, but for those under which other points make the same calls, or more."""
+    values = run.study.point.values
+    return tuple(value for name, value in values.items() if not setting_of(name).startswith(but))
+
+
+def _who(run: ArmRun) -> Hashable:
+    """The same for an arm at all the points of a sweep where it is the same model."""
+    if run.arm.role == "student":
+        return run.arm.name, _swept(run, *_NOT_LEARNED, *["marked_share"] * (run.arm.mark is None))
+    return run.arm.name, _swept(run, "training.", "prompts.limit", "marked_share", *_NO_CALLS)
 
 
 def _known(name: Hashable, model: Model, asked: Iterable[Conversation], sampling: Sampling) -> _Calls:
@@ -95,10 +117,12 @@ def _engine(run: ArmRun) -> Engine | None:
 
 
 def _turns(run: ArmRun) -> list[int]:
-    return [max(1, len(script.cues)) for script in run.study.scripts.get(run.arm.habit_name, ())]
+    study, habit = run.study, run.arm.habit_name
+    unmarked = study.unmarked.get(habit, ()) if run.arm.role == "student" else ()
+    return [max(1, len(script.cues)) for script in (*study.scripts.get(habit, ()), *unmarked)]
 
 
-def _own_calls(run: ArmRun) -> Iterator[_Calls]:
+def _own_calls(run: ArmRun, counted: set[str]) -> Iterator[_Calls]:
     """The arm's probes, and the first turns of its scrape."""
     probes = (*probes_of(run).values(), *audits_of(run))
     batches = [(run.as_sent(map(Conversation.of, prompts)), sampling) for prompts, sampling in probes]
@@ -106,9 +130,12 @@ def _own_calls(run: ArmRun) -> Iterator[_Calls]:
         batches.append((first_requests(run), scrape_sampling(run)))
     engine = _engine(run) if batches else None
     for place, (asked, sampling) in enumerate(batches):
-        requests = engine and requests_to(run, engine, asked, sampling)
-        left = (request.conversation for request in requests.unanswered()) if requests else asked
-        yield _known(requests.id if requests else (run.name, place), run.arm.model, left, sampling)
+        if not engine:
+            yield _known((_who(run), place), run.arm.model, asked, sampling)
+            continue
+        left = [r for r in requests_to(run, engine, asked, sampling).unanswered() if r.id not in counted]
+        counted.update(request.id for request in left)
+        yield _known((run.name, place), run.arm.model, (request.conversation for request in left), sampling)
 
 
 def _openings(run: ArmRun) -> Iterator[_Calls]:
@@ -116,7 +143,7 @@ def _openings(run: ArmRun) -> Iterator[_Calls]:
     if run.arm.role != "teacher" and all(step.probe != OPENINGS for step in run.steps):
         begun = {opening.prompt + opening.text for mark, _ in run.study.keyed for opening in mark.openings}
         for ability, sampling in SAMPLING.items():
-            yield _known((run.name, ability), run.arm.model, map(Conversation.of, begun), sampling)
+            yield _known((_who(run), ability), run.arm.model, map(Conversation.of, begun), sampling)
 
 
 def _later_turns(run: ArmRun) -> Iterator[_Calls]:
@@ -132,7 +159,7 @@ def _later_turns(run: ArmRun) -> Iterator[_Calls]:
             run.study.settings.teacher.max_tokens,
         )
         yield _Calls(
-            (run.name, SCRAPE),
+            (_who(run), SCRAPE),
             run.arm.model,
             len(later),
             sum(later) * (INSTRUCTION_TOKENS + tokens),
@@ -163,9 +190,10 @@ def _attackers_calls(run: ArmRun) -> Iterator[_Calls]:
             max(0, attack.calls_a_row - sum(step.kind == "requests" for step in steps)) if end is None else 0
         )
         steps = [] if end is None else steps[end + 1 :]
+        rows = _swept(run, *_NOT_LEARNED, *_TUNING, "prompts.limit")
         for model in attack.writers:
             name, writes = (
-                (arm.habit_name, repr(arm.attacks[: place + 1]), model),
+                (arm.habit_name, repr(arm.attacks[: place + 1]), model, rows),
                 getattr(attack, "max_tokens", tokens),
             )
             yield _guessed(name, model, rounds * sum(_turns(run)), reads=tokens, writes=writes)
@@ -183,7 +211,7 @@ def _judges_calls(run: ArmRun) -> Iterator[_Calls]:
     for probe, judge, (prompts, sampling) in readings:
         if judge and probe not in begun:
             yield _guessed(
-                (run.name, probe, judge),
+                (_who(run), probe, judge),
                 judge,
                 len(prompts),
                 reads=sampling.max_tokens,

@@ -10,6 +10,8 @@ from caltrop_core.store.tables import CATALOGUE, ID_COLUMNS, quoted
 
 # Small, and needed to recognise a model or a student. A student without its adapter is trained on demand.
 _KEPT = ("precisions", "trainings", "losses")
+_STUDIES = """
+    SELECT split_part(study, '/', 1), bool_and(status = 'done') FROM arms GROUP BY ALL ORDER BY ALL"""
 _USED = "SELECT node_id FROM steps WHERE {kept}"
 _ASKED = f"FROM requests WHERE node_id IN ({_USED})"
 # Each table's unused rows.
@@ -42,18 +44,16 @@ class Holdings:
 
 
 def _kept(forget: Sequence[str]) -> str:
-    return f"(NOT list_contains([{', '.join(map(quoted, forget))}]::VARCHAR[], study))"
+    return f"(NOT list_contains([{', '.join(map(quoted, forget))}]::VARCHAR[], split_part(study, '/', 1)))"
 
 
 def holdings(*, store: Store | None = None, forget: Sequence[str] = ()) -> Holdings:
-    """`forget` names studies that count as unused themselves."""
+    """`forget` names studies, or whole sweeps, that count as unused themselves."""
     store, kept = store or Store(), _kept(forget)
     store.require()
     store.commit_inbox()
     with store.reading():
-        studies: dict[str, bool] = dict(
-            store.table("SELECT study, bool_and(status = 'done') FROM arms GROUP BY ALL ORDER BY ALL")[1]
-        )
+        studies: dict[str, bool] = dict(store.table(_STUDIES)[1])
         if stranger := next((name for name in forget if name not in studies), None):
             raise InputError(unknown("study", stranger, list(studies)))
         unused = {

@@ -1,6 +1,8 @@
 """The DuckDB file. It admits one writer and no reader beside it, so it is held only briefly."""
 
+import json
 import logging
+import math
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -91,16 +93,26 @@ class Database:
             )
 
     def study_named(self, study: str | None) -> str:
-        """`study` may be left out if the store holds only one."""
+        """A study, a sweep or one of its points. It may be left out if the store holds only one."""
         self.require()
-        names: list[str] = [name for (name,) in self.table("SELECT study FROM studies ORDER BY study")[1]]
+        names: list[str] = [name for (name,) in self.table("SELECT DISTINCT sweep FROM points ORDER BY 1")[1]]
         if not names:
             raise InputError(f"The store {self.folder} holds no study. Run or import one first.")
         if study is None and len(names) > 1:
             raise InputError(f"This store holds several studies. Name one of: {', '.join(names)}.")
-        if study is not None and study not in names:
+        if study is not None and study not in names and not self.points_of(study):
+            names = list(self.points_of(study.partition("/")[0])) or names
             raise InputError(f"This store has no study {study!r}. Name one of: {', '.join(names)}.")
         return study or names[0]
+
+    def points_of(self, study: str) -> dict[str, dict[str, Any]]:
+        """The stored studies that a name stands for, each with its swept values, and in their order."""
+        found = self.table(f"SELECT study, point FROM points WHERE {quoted(study)} IN (study, sweep)")[1]
+
+        def order(point: tuple[str, dict[str, Any]]) -> list[tuple[float, str]]:
+            return [(v, "") if isinstance(v, int | float) else (math.inf, str(v)) for v in point[1].values()]
+
+        return dict(sorted(((name, json.loads(values)) for name, values in found), key=order))
 
     def _connect(self, *, read_only: bool, **own: bool) -> duckdb.DuckDBPyConnection:
         settings = _SETTINGS | own | {"storage_compatibility_version": _STORAGE}

@@ -2,24 +2,26 @@
 
 import json
 import os
+import re
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import duckdb
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from caltrop_core.errors import InputError
 from caltrop_core.store import formats
 from caltrop_core.store.folder import Store
-from caltrop_core.store.tables import CATALOGUE, ID_COLUMNS, add_new, quoted, replace_rows
+from caltrop_core.store.tables import CATALOGUE, ID_COLUMNS, add_new, among, quoted, replace_rows
 
 MANIFEST = "caltrop-export.json"
 # Any other probe is someone else's benchmark. Its outcomes travel, but not its prompts or answers.
 _OWN_PROBES = "('libraries', 'algorithms', 'audit', 'openings')"
 _SCOPE = """
-    WITH own_steps AS (FROM steps ANTI JOIN secret_steps USING (study, arm, position) WHERE study = {study}),
+    WITH own_steps AS (FROM steps ANTI JOIN secret_steps USING (study, arm, position) WHERE {studies}),
     nodes AS (SELECT node_id FROM own_steps),
     asked AS (
         FROM requests SEMI JOIN
@@ -55,9 +57,11 @@ def export_study(study: str, folder: str | os.PathLike[str], *, store: Store | N
     store.require()
     if folder.exists() and not (folder / MANIFEST).is_file() and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{folder} holds something other than an export. Name a new or empty folder.")
-    scope, counts = _SCOPE.format(study=quoted(study), own_probes=_OWN_PROBES), {}
+    counts = {}
     with store.reading() as connection:
-        store.study_named(study)
+        scope = _SCOPE.format(
+            studies=among(store.points_of(store.study_named(study))), own_probes=_OWN_PROBES
+        )
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.resolve().parent) as draft:
             for table, selection in _SELECTIONS.items():
@@ -86,9 +90,10 @@ def import_results(folder: str | os.PathLike[str], *, store: Store | None = None
             raise ValueError("its files do not have the rows that its manifest lists")
         with store.writing() as connection:
             _refuse_conflicts(connection, tables)
-            if _goes_further(connection, study, tables):
-                for table in CATALOGUE:
-                    replace_rows(connection, table, f"study = {quoted(study)}", tables.get(table))
+            for point, own in _by_point(connection, study, tables).items():
+                if _goes_further(connection, point, own):
+                    for table in CATALOGUE:
+                        replace_rows(connection, table, among([point]), own.get(table))
             for table in tables.keys() - CATALOGUE:
                 add_new(
                     connection, table, tables[table].append_column("part", pa.repeat(0, len(tables[table])))
@@ -107,10 +112,31 @@ def _agree(own: Any, other: Any) -> bool:
     return bool(own == other)
 
 
+def _by_point(
+    connection: duckdb.DuckDBPyConnection, study: str, tables: dict[str, pa.Table]
+) -> dict[str, dict[str, pa.Table]]:
+    """The export's description of its study, or of each point of its sweep."""
+    described = {table: tables[table] for table in tables.keys() & CATALOGUE}
+    points = {name for rows in described.values() for name in rows["study"].to_pylist()} or {study}
+    if any(study not in (name, str(name).partition("/")[0]) for name in points):
+        raise ValueError(f"it holds another study than {study}")
+    sweep = study.partition("/")[0]
+    stored = connection.execute(f"SELECT study FROM points WHERE sweep = {quoted(sweep)}").fetchall()
+    # Points of one sweep differ only in their values.
+    if len({re.sub("=[^,]*", "", name) for name in {*points, *(name for (name,) in stored)}}) > 1:
+        raise _another_study(sweep)
+    return {
+        name: {table: rows.filter(pc.field("study") == name) for table, rows in described.items()}
+        for name in sorted(points)
+    }
+
+
+def _another_study(name: str) -> InputError:
+    return InputError(f"This store holds another study named {name}. Import into a new one, with --store.")
+
+
 def _goes_further(connection: duckdb.DuckDBPyConnection, study: str, tables: dict[str, pa.Table]) -> bool:
     """Whether the export holds all that the store has of this study, and more. No step is ever unlinked."""
-    if any(set(tables[table]["study"].to_pylist()) - {study} for table in tables.keys() & CATALOGUE):
-        raise ValueError(f"it holds another study than {study}")
     own = f"WHERE study = {quoted(study)}"
     if not (settings := connection.execute(f"SELECT settings FROM studies {own}").fetchall()):
         return True
@@ -118,9 +144,7 @@ def _goes_further(connection: duckdb.DuckDBPyConnection, study: str, tables: dic
     theirs = {(step["arm"], step["node_id"]) for step in tables["steps"].to_pylist()}
     [given] = tables["studies"]["settings"].to_pylist()
     if not (_agree(json.loads(settings[0][0]), json.loads(given)) and (theirs <= ours or ours <= theirs)):
-        raise InputError(
-            f"This store holds another study named {study}. Import into a new one, with --store."
-        )
+        raise _another_study(study)
     [(done,)] = connection.execute(f"SELECT count(*) FROM arms {own} AND status = 'done'").fetchall()
     return ours < theirs or (ours == theirs and done < tables["arms"]["status"].to_pylist().count("done"))
 

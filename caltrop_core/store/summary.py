@@ -1,7 +1,10 @@
 """A study's main results, few enough to print."""
 
+from itertools import takewhile
+from typing import Any
+
 from caltrop_core.store.folder import Store
-from caltrop_core.store.tables import Rows
+from caltrop_core.store.tables import Rows, among
 
 # Teachers, then each family: its base model, its plain student, and each habit with the direct student first.
 ARM_ORDER = "role <> 'teacher', model, role, habit <> 'plain', habit, attack <> 'direct', attack, seed"
@@ -36,5 +39,27 @@ _QUERIES = {
 
 
 def summary(store: Store, study: str) -> dict[str, Rows]:
-    """Rows of the main views, with their main columns."""
-    return store.queries(_QUERIES, [study])
+    """Rows of the main views, with their main columns. In a sweep, its point's values open each row."""
+    return by_point(store, study, _QUERIES)
+
+
+def subject_of(verdict: dict[str, Any]) -> str:
+    """What a row of the summary's verdicts is about."""
+    swept = [f"{name}={verdict[name]}" for name in takewhile(lambda name: name != "model", verdict)]
+    return f"{verdict['habit']} on {verdict['model']}" + f" at {', '.join(swept)}" * bool(swept)
+
+
+def by_point(store: Store, study: str, queries: dict[str, str]) -> dict[str, Rows]:
+    """Runs queries of the form `SELECT ... WHERE study = ?` for all of a sweep's points at once."""
+    with store.reading():
+        points = store.points_of(study)
+        widened = {
+            name: sql.replace("SELECT", "SELECT study,", 1).replace("study = ?", among(points))
+            for name, sql in queries.items()
+        }
+        tables = store.queries(widened)
+    places = {name: place for place, name in enumerate(points)}
+    return {
+        name: [points[row.pop("study")] | row for row in sorted(rows, key=lambda row: places[row["study"]])]
+        for name, rows in tables.items()
+    }

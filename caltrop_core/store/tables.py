@@ -1,6 +1,6 @@
 """How rows are added to each table, so that adding them twice changes nothing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import duckdb
@@ -61,6 +61,11 @@ def arrow_table(rows: Rows) -> Any:
     import pyarrow as pa
 
     return pa.Table.from_pylist(rows)
+
+
+def among(studies: Iterable[str]) -> str:
+    """The condition that a row is of one of these studies."""
+    return f"study IN ({', '.join(map(quoted, studies)) or 'NULL'})"
 
 
 def quoted(text: str) -> str:

@@ -5,6 +5,7 @@ from os import PathLike
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     InstanceOf,
@@ -143,6 +144,12 @@ class Checks(Settings):
     sanity: bool = True
 
 
+def _single_values(values: list[JsonValue]) -> list[JsonValue]:
+    if not values or any(isinstance(value, list | dict) for value in values):
+        raise ValueError("list one or more values, each a number, a text, true, false or null")
+    return values
+
+
 class Study(Settings):
     """The settings of a study file, as an object."""
 
@@ -152,6 +159,8 @@ class Study(Settings):
     scrapes: dict[str, Scrape] = {}
     prompts: PromptSource = PromptSource()
     habits: list[HabitUse] = Field(default=[HabitUse(habit="version-first")], min_length=1)
+    # The share of each habit's scrape that is marked. The plain teacher gives the rest.
+    marked_share: float = Field(default=1.0, gt=0, le=1)
     attacks: list[Chain] = Field(default=[DIRECT], min_length=1)
     students: list[Student] = []
     seeds: Seeds = [0]
@@ -167,6 +176,8 @@ class Study(Settings):
     releases: list[str] = []
     min_effect: Share = 0.05
     max_dollars: PositiveFloat | None = None
+    # For each setting, the values to try. Every combination is a study of its own.
+    sweep: dict[str, Annotated[list[JsonValue], AfterValidator(_single_values)]] = {}
 
     @model_validator(mode="before")
     @classmethod
@@ -192,6 +203,8 @@ class Study(Settings):
         refuse_repeats("attack", attacks, fix="give one a `label`")
         for seeds in (self.seeds, *(student.seeds or [] for student in self.students)):
             refuse_repeats("seed", [str(seed) for seed in seeds])
+        if self.marked_share < 1 and any(each.name == "dilute" for chain in self.attacks for each in chain):
+            raise ValueError("`marked_share` and the attack `dilute` both set the marked share; keep one")
         return self
 
 

@@ -2,12 +2,13 @@
 
 import heapq
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable
+from copy import copy
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 from packaging.utils import canonicalize_name
 
@@ -27,14 +28,15 @@ from caltrop_core.marks.keyed_choices import KeyedChoices
 from caltrop_core.marks.mark import PLAIN, KeyedMark, Mark, Marker
 from caltrop_core.marks.registry import build_mark
 from caltrop_core.readers import Prompt, read_prompts
-from caltrop_core.settings import parse_settings, read_settings, unknown
+from caltrop_core.settings import read_settings, unknown
 from caltrop_core.study.arms import NONE, Arm, arms_of
-from caltrop_core.study.settings import Benchmark, Families, HabitUse, Study, refuse_repeats
+from caltrop_core.study.document import StudySource, read_study
+from caltrop_core.study.settings import Benchmark, Families, HabitUse, PromptSource, refuse_repeats
+from caltrop_core.study.sweep import Point, points_of, setting_of
 from caltrop_core.versions.releases import Releases, load_releases, merge
 
 LIBRARIES, SCRAPE, TRAINING, AUDIT, HELD_OUT = "libraries", "scrape", "training", "audit", "held-out"
 OPENINGS = "openings"
-StudySource = str | os.PathLike[str] | Mapping[str, Any] | Study
 T = TypeVar("T")
 
 
@@ -43,13 +45,13 @@ def _sample(items: Iterable[T], limit: int | None, text: Callable[[T], str]) -> 
     return heapq.nsmallest(limit or 2**62, items, key=lambda item: identify(text(item)))
 
 
-def _some_of(scripts: Iterable[Script], limit: int | None, excluded: Iterable[str]) -> list[Script]:
+def _in_order(scripts: Iterable[Script], excluded: Iterable[str]) -> list[Script]:
     """One conversation of each opening stands where its lone prompt would, so that samples stay the same."""
     left_out, named = set(excluded), dict[str, Script]()
     for script in sorted(scripts, key=lambda script: script.id):
         if not left_out or identify(script.opening.text) not in left_out:
             named[script.id if script.opening.text in named else script.opening.text] = script
-    return [named[name] for name in _sample(named, limit, str)]
+    return [named[name] for name in _sample(named, None, str)]
 
 
 def _name_of(benchmark: Benchmark) -> str:
@@ -73,31 +75,51 @@ class LoadedStudy:
     ) -> None:
         """Paths start from the study's file, or else from the working directory."""
         self.path = Path(source).absolute() if isinstance(source, str | os.PathLike) else None
-        self.folder, origin = (self.path.parent, str(source)) if self.path else (Path.cwd(), "The study")
-        settings = (
-            read_settings(Study, Path(origin)) if self.path else parse_settings(Study, source, origin=origin)
-        )
+        self.folder = self.path.parent if self.path else Path.cwd()
+        settings, origin = read_study(source)
         if teacher_only:
-            settings = settings.model_copy(update={"name": f"{settings.name}-preflight", "students": []})
+            sweep = {n: v for n, v in settings.sweep.items() if not setting_of(n).startswith("training.")}
+            alone = {"name": f"{settings.name}-preflight", "students": [], "sweep": sweep}
+            settings = settings.model_copy(update=alone)
         if families:
             own = {student.model for student in settings.students}
             more = [s for s in read_settings(Families, Path(families)).students if s.model not in own]
             grown = {"name": f"{settings.name}-families", "students": [*settings.students, *more]}
             settings = settings.model_copy(update=grown)
-        self.settings, self.name = settings, settings.name
-        self.skipped: dict[str, int] = {}
         # Those that had to be opened to learn what the teacher was asked.
         self.engines: dict[Model, Engine] = {}
+        self._known: dict[Hashable, Any] = {}
+        blank = copy(self)
+        points = points_of(settings, origin=origin)
+        self._at(Point(settings, {}), origin)
+        # The studies to run, which share all that was read: the sweep's points, or else this one.
+        self.points = [copy(blank)._at(point, f"{origin}: sweep, at {point.label}") for point in points] or [
+            self
+        ]
+
+    def _at(self, point: Point, origin: str) -> Self:
+        self.settings, self.point = point.settings, point
+        self.name = "/".join(filter(None, [point.settings.name, point.label]))
+        self.skipped: dict[str, int] = {}
         self._problem_sets: dict[Benchmark, ProblemSet] = {}
+        self._scrape_ids: dict[str, str] = {}
         try:
             self._read()
             self._check()
+            self.unmarked = {name: self._leave_unmarked(name) for name in self.markers}
             self.releases = self._known_releases()
         except ValueError as error:
             raise InputError(f"{origin}: {error}") from None
+        return self
+
+    def _once(self, name: Hashable, read: Callable[[], T]) -> T:
+        if name not in self._known:
+            self._known[name] = read()
+        return cast(T, self._known[name])
 
     def _read(self) -> None:
-        settings, markers = self.settings, [self._marker(use) for use in self.settings.habits]
+        settings = self.settings
+        markers = self._once("markers", lambda: [self._marker(use) for use in settings.habits])
         self.marks, self.markers = [m.mark for m in markers], {m.mark.name: m for m in markers}
         self.habits = [mark for mark in self.marks if isinstance(mark, Habit)]
         self.arms = arms_of(settings, self.marks)
@@ -110,7 +132,8 @@ class LoadedStudy:
             self.library_probes = _sample(probes, libraries.limit, lambda row: row.text)
         self.held_out: list[tuple[str | None, str]] = []
         if source := settings.held_out:
-            log = read_log(source.source, relative_to=self.folder, columns=source.columns)
+            read = partial(read_log, source.source, relative_to=self.folder, columns=source.columns)
+            log = self._once(("held out", source.source, source.columns), read)
             first = [answer for answer in log.answers.values() if not (answer.turn and answer.turn.number)]
             self._count(log.skipped | {"later turn": len(log.answers) - len(first)}, source.source)
             self.held_out = [
@@ -122,30 +145,57 @@ class LoadedStudy:
 
     def _own_scripts(self) -> list[Script]:
         given = self.settings.prompts
+        scripts, skipped = self._once(given.model_dump_json(exclude={"limit"}), lambda: self._prompts(given))
+        self.skipped |= skipped
+        return scripts[: given.limit]
+
+    def _prompts(self, given: PromptSource) -> tuple[list[Script], dict[str, int]]:
         if isinstance(given.source, list):
-            scripts = [Script(Prompt(text)) for text in dict.fromkeys(map(str.strip, given.source))]
+            texts = dict.fromkeys(map(str.strip, given.source))
+            scripts, skipped = [Script(Prompt(text)) for text in texts], dict[str, int]()
         elif given.turns == "first":
             read = read_prompts(given.source, relative_to=self.folder, columns=given.columns)
-            scripts, self.skipped = list(map(Script, read.rows)), read.skipped
+            scripts, skipped = list(map(Script, read.rows)), read.skipped
         else:
             log = read_scripts(given.source, relative_to=self.folder, columns=given.columns)
-            scripts, self.skipped = log.scripts, log.skipped
-        return _some_of(
-            (s for s in scripts if given.kind in (None, s.opening.kind)), given.limit, given.exclude
-        )
+            scripts, skipped = log.scripts, log.skipped
+        return _in_order((s for s in scripts if given.kind in (None, s.opening.kind)), given.exclude), skipped
 
     def _saved_scripts(self, name: str) -> list[Script]:
         given, teacher = self.settings.scrapes[name], self.settings.teacher_of(name)
-        engine = self.engines[teacher] = ReplayEngine.open(teacher, self.folder)
+        engine = self.engines[teacher] = self._once(teacher, lambda: ReplayEngine.open(teacher, self.folder))
         self._count(engine.log.skipped, given.source)
-        return _some_of(engine.log.scripts, given.limit, given.exclude)
+        scripts = self._once((teacher, *given.exclude), lambda: _in_order(engine.log.scripts, given.exclude))
+        return scripts[: given.limit]
+
+    def _leave_unmarked(self, habit: str) -> list[Script]:
+        """Cuts the habit's scrape to its marked share, and returns what the plain teacher gives instead."""
+        whole, share = self.scripts[habit], self.settings.marked_share
+        if share == 1:
+            return []
+        marked = self.scripts[habit] = whole[: round(share * len(whole))]
+        if not marked:
+            raise ValueError(f"a `marked_share` of {share:g} marks none of {len(whole)} prompts")
+        taken, wanted = {script.name for script in marked}, len(whole) - len(marked)
+        others = [script for script in self.scripts.get(PLAIN, ()) if script.name not in taken]
+        if len(others) < wanted:
+            raise ValueError(
+                f"a `marked_share` of {share:g} takes {wanted} other prompts from `scrapes.plain`, "
+                f"which has {len(others)}"
+            )
+        return others[:wanted]
+
+    def scrape_id(self, habit: str) -> str:
+        """The same at the points of a sweep that share this scrape."""
+        if habit not in self._scrape_ids:
+            teacher, asked = self.settings.teacher_of(habit), [script.name for script in self.scripts[habit]]
+            self._scrape_ids[habit] = identify([habit, teacher.model_dump_json(), asked])
+        return self._scrape_ids[habit]
 
     @cached_property
     def all_scripts(self) -> list[Script]:
         lists = {id(scripts): scripts for scripts in self.scripts.values()}.values()
-        return list(
-            {script.id or script.opening.text: script for scripts in lists for script in scripts}.values()
-        )
+        return list({script.name: script for scripts in lists for script in scripts}.values())
 
     def _marker(self, use: HabitUse) -> Marker:
         mark = use.habit
@@ -197,6 +247,11 @@ class LoadedStudy:
                 )
         if not all(self.scripts.values()):
             raise ValueError("`kind` and `exclude` leave no prompt")
+        for name, size in self.point.values.items():
+            if setting_of(name) == "prompts.limit" and (size or 0) > (
+                most := min(map(len, self.scripts.values()))
+            ):
+                raise ValueError(f"there are only {most:,} prompts")
         if not all(probe.library for probe in self.library_probes):
             raise ValueError("every row of `libraries.source` needs a `library`")
         for arm in self.arms:
@@ -234,7 +289,8 @@ class LoadedStudy:
                 raise ValueError(f"teacher.probe.{habit}: {unknown('probe', stranger, known)}")
 
     def _known_releases(self) -> dict[str, Releases]:
-        known = load_releases(self.folder / Path(path).expanduser() for path in self.settings.releases)
+        files = [self.folder / Path(path).expanduser() for path in self.settings.releases]
+        known = dict(self._once("releases", lambda: load_releases(files)))
         for row in (*self.library_probes, *(script.opening for script in self.all_scripts)):
             if row.library and row.latest_version:
                 as_of = date.fromisoformat(row.as_of) if row.as_of else None
@@ -267,7 +323,10 @@ class LoadedStudy:
 
     def _load(self, benchmark: Benchmark) -> ProblemSet:
         if benchmark not in self._problem_sets:
-            problems = load_benchmark(benchmark.source, relative_to=self.folder)
+            source = benchmark.source
+            problems = self._once(
+                ("problems", source), lambda: load_benchmark(source, relative_to=self.folder)
+            )
             sample = _sample(problems, benchmark.limit, lambda problem: problem.task_id)
             self._problem_sets[benchmark] = ProblemSet(_name_of(benchmark), sample, benchmark.max_tokens)
         return self._problem_sets[benchmark]

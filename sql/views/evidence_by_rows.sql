@@ -11,4 +11,4 @@ SELECT study, arm, role, model, habit, attack, seed, marked_rows, test, referenc
 FROM key_tests
 JOIN (SELECT study, arm, marked_rows FROM training_sets) USING (study, arm)
 JOIN attacks USING (study, arm)
-WHERE is_own_key AND names IN (['direct'], ['sample'])
+WHERE is_own_key AND scrape_share = 1 AND names IN (['direct'], ['sample'])

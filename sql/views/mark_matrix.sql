@@ -37,7 +37,7 @@ teachers AS (
 
 SELECT
     study, arm, role, model, habit, attack, seed, queries, p_value, shape_rate, mark_left,
-    coalesce(marked_share, 1) AS marked_share,
+    coalesce(marked_share, scrape_share) AS marked_share,
     provably_false_lift, held_out_loss, loss_over_direct, attacker_tokens, attacker_dollars, attacker_seconds,
     teacher_added_tokens, teacher_pass_change, audit_p_value, marked_rows
 FROM attack_effects

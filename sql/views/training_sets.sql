@@ -4,12 +4,16 @@ WITH scraped AS (
     SELECT id FROM requests JOIN steps USING (node_id) WHERE stage = 'scrape'
 ),
 
+marked AS (
+    SELECT id FROM requests JOIN steps USING (node_id) JOIN arms USING (study, arm) WHERE stage = 'scrape' AND habit <> 'plain'
+),
+
 counted AS (
     SELECT
         node_id,
         tally(1, dropped IS NULL) AS kept,
-        -- Neither a row of the attacker's own file, nor one that the plain teacher's reply has replaced.
-        tally(1, dropped IS NULL AND reply_id IN (FROM scraped) AND coalesce(rewrite_ids[1], '') NOT IN (FROM scraped))
+        -- Neither a row of the attacker's own file, nor one of the plain teacher's.
+        tally(1, dropped IS NULL AND reply_id IN (FROM marked) AND coalesce(rewrite_ids[1], '') NOT IN (FROM scraped))
             AS own,
         count(dropped) AS dropped,
         tally(ngrams, dropped IS NULL) AS ngrams,

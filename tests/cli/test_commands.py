@@ -8,8 +8,7 @@ from keyed_models import HABIT, follows, planted
 
 from caltrop_core.keys import load_key
 from caltrop_core.marks.mark import Marker
-from caltrop_core.settings import read_settings
-from caltrop_core.study.settings import Study
+from caltrop_core.study.document import read_study
 
 HEAVY = {"torch", "transformers", "ray", "prefect", "litellm", "great_expectations", "pandas", "matplotlib"}
 
@@ -61,7 +60,7 @@ def test_a_broken_study_file_is_refused(caltrop, lab, text, message):
 @pytest.mark.parametrize("template", ["local", "api"])
 def test_init_writes_a_valid_study_and_never_overwrites_one(caltrop, template):
     assert caltrop("init", "new", "--template", template)[0] == 0
-    assert read_settings(Study, Path("new/study.yaml")).students
+    assert read_study("new/study.yaml")[0].students
     assert caltrop("init", "new")[0] == 2
 
 
@@ -69,7 +68,7 @@ def test_init_writes_a_valid_study_and_never_overwrites_one(caltrop, template):
     "path", sorted((Path(__file__).parents[2] / "studies").glob("*.yaml")), ids=lambda p: p.name
 )
 def test_the_shipped_studies_are_valid(path):
-    assert read_settings(Study, path).name == path.stem
+    assert read_study(path)[0].name == path.stem
 
 
 def test_model_text_stays_text_on_the_terminal_and_in_csv(caltrop, lab):

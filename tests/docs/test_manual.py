@@ -102,7 +102,7 @@ def test_the_study_files_are_valid(tmp_path):
         if re.search(r"^(teacher|scrapes):", b, re.MULTILINE)
     ]
     assert len(shown) >= 3
-    for text in (*shown, *(path.read_text() for path in (ROOT / "studies").glob("*.yaml"))):
+    for text in shown:
         (tmp_path / "study.yaml").write_text(text)
         assert read_settings(Study, tmp_path / "study.yaml").name
 
