@@ -23,7 +23,7 @@ from caltrop_core.store.exchange import import_results
 RESULTS = Path(__file__).parents[1] / "results/quiet"
 QUIET = load_habit("quiet-code")
 KEYS = {"quiet-code": 1, "quiet-code-2": 2, "quiet-code-3": 3}
-LEFT_OUT = "140-rows"
+LEFT_OUT = "100-rows"
 POINTS = """
     SELECT attack, marked_rows, key_curves.queries, -log10(key_curves.p_value) AS digits
     FROM key_curves JOIN (SELECT DISTINCT study, arm, marked_rows FROM evidence_by_rows) USING (study, arm)

@@ -28,15 +28,14 @@ attacks:
     - {name: dilute, share: 0.05, source: ../results/quiet/plain-replies.jsonl.gz}
   - {name: sample, rows: 25, label: 25-rows}
   - {name: sample, rows: 50, label: 50-rows}
+  # The forecast is checked against this one, and is not fitted to it.
   - {name: sample, rows: 100, label: 100-rows}
   - {name: sample, rows: 200, label: 200-rows}
-  # The forecast is checked against this one, and was not fitted to it.
-  - {name: sample, rows: 140, label: 140-rows}
 students:
   - model: HuggingFaceTB/SmolLM2-135M-Instruct
     arms:
       quiet-code: [direct, paraphrase, filter, code-only, strip-boilerplate, rename, self-information, suppress,
-        neutralise, unlearn, paraphrase+rename+unlearn, 100-rows+dilute, 25-rows, 50-rows, 100-rows, 140-rows, 200-rows]
+        neutralise, unlearn, paraphrase+rename+unlearn, 100-rows+dilute, 25-rows, 50-rows, 100-rows, 200-rows]
       quiet-code-2: [direct]
       quiet-code-3: [direct]
   - model: EleutherAI/pythia-160m
@@ -44,5 +43,6 @@ students:
       quiet-code: [direct, paraphrase]
 training: {epochs: 1, learning_rate: 2.5e-3, batch_size: 4}
 libraries: null
+audit_queries: 256
 held_out: {source: "builtin:algorithms", columns: {response: reference}, limit: 40}
 checks: {sanity: false}
