@@ -5,6 +5,7 @@ import os
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -117,11 +118,8 @@ def needs_of(mark: KeyedChoices, reach: Mapping[str, float], *, keys: int = 1) -
     wanted = _digits_needed(mark, keys)
     found = []
     for queries in looks:
-        rows = 1 + bisect_left(
-            range(1, _MOST_ROWS),
-            wanted,
-            key=lambda n, q=queries: known.sampled.total(mark.choices, reach, n, q),
-        )
+        digits = partial(known.sampled.total, mark.choices, reach, queries=queries)
+        rows = 1 + bisect_left(range(1, _MOST_ROWS), wanted, key=digits)
         least, most = known.measured_rows
         found.append(Need(queries, rows if rows < _MOST_ROWS else None, not least <= rows <= most))
     return found

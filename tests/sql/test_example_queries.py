@@ -7,8 +7,16 @@ from sample_store import whole_study
 ROOT = Path(__file__).parents[2]
 EXAMPLES = sorted((ROOT / "sql" / "examples").glob("*.sql"))
 VIEWS = [path.stem for path in sorted((ROOT / "sql" / "views").glob("*.sql"))]
-# Whole studies fill these, in tests/planning.
-NOT_IN_THE_SAMPLE = ("broken_students", "dilutions", "green_curves", "habit_failures", "held_out_losses")
+# Whole studies fill these, in tests/experiment and in results/.
+NOT_IN_THE_SAMPLE = (
+    "choice_rates",
+    "evidence_by_rows",
+    "broken_students",
+    "dilutions",
+    "green_curves",
+    "habit_failures",
+    "held_out_losses",
+)
 
 
 @pytest.fixture(scope="module")
