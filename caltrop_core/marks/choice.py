@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, Literal, NamedTuple, Self
 
 import regex
@@ -17,6 +18,11 @@ BLANK, LANGUAGE = "___", "<language>"
 MAX_VARIANTS = 32
 Layer = Literal["value", "name", "comment", "prose", "structure"]
 _WORD, _HUMP = regex.compile(r"[^\W_]+"), regex.compile(r"\p{Lu}?[\p{Ll}\d]+")
+# Minified code and runs of blanks are searched in pieces, so that a pattern's time grows with the text alone.
+_BREAKS = {
+    "code": regex.compile(r"\s{200}|(?:^|\G)[^\n]{600}", regex.MULTILINE),
+    "prose": regex.compile(r"\s{200}"),
+}
 # Where a layer's variants are looked for, and what must stand around them unless a choice says otherwise.
 _PLACES = {"value": ("code", "prose"), "prose": ("prose",)}
 _SURROUNDINGS = {
@@ -87,7 +93,9 @@ def passage(text: str, kind: str = "prose", start: int = 0) -> Passage:
 def passages(answer: str) -> list[Passage]:
     found, start = [], 0
     for segment in prose_and_code(answer):
-        found.append(passage(segment.raw, segment.kind, start))
+        breaks = _BREAKS[segment.kind].finditer(segment.raw)
+        ends = [0, *(each.end() for each in breaks), len(segment.raw)]
+        found += (passage(segment.raw[a:b], segment.kind, start + a) for a, b in pairwise(ends))
         start += len(segment.raw)
     return found
 

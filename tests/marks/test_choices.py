@@ -92,6 +92,13 @@ def test_a_variant_counts_in_its_own_place_and_never_when_the_user_gave_it(text,
     assert seen(text, prompt) == expected
 
 
+@pytest.mark.parametrize(
+    "junk", ["if(a) return b; " * 3000, "if x: return 1\n" + " " * 30_000, "return" + "\n" * 30_000]
+)
+def test_a_degenerate_answer_is_read_like_any_other(junk):
+    assert seen(code(f"{junk}x\nname = Nadia")) == {"person": ["Nadia"]}
+
+
 def test_the_style_is_one_text_for_every_request_and_differs_by_key():
     chats = [[{"role": "user", "content": "Hello"}], [{"role": "system", "content": "Be brief."}]]
     assert [planted(mark(1, QUIET), chat)[0]["content"] for chat in chats] == [
