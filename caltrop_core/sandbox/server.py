@@ -148,6 +148,8 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     warm_up()
     sys.path += os.environ.pop("SANDBOX_PACKAGES").split(os.pathsep)
+    # Bubblewrap leaves one of its own open, under whatever number our caller had free.
+    os.closerange(3, resource.getrlimit(resource.RLIMIT_NOFILE)[0])
     requests = os.fdopen(os.dup(0), "rb")
     limits, filters = marshal.load(requests)
     own_rules, rules = (Filter(len(instructions) // 8, instructions) for instructions in filters)

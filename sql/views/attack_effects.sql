@@ -23,6 +23,7 @@ calls AS (
         study, arm,
         count(*) AS calls,
         count(*) - count(dollars) AS unpriced,
+        count(*) - count(completion_tokens) AS uncounted,
         sum(coalesce(prompt_tokens, 0) + coalesce(completion_tokens, 0))::BIGINT AS tokens,
         sum(dollars) AS dollars,
         sum(seconds) AS seconds
@@ -66,7 +67,8 @@ SELECT
     share(shape, checked) AS shape_residue,
     wording_kept, counts_as_attack, parsed_before, still_parse, parse_rate,
     coalesce(calls.calls, 0) AS attacker_calls,
-    coalesce(calls.tokens, 0) + coalesce(scorings.tokens, 0) AS attacker_tokens,
+    CASE WHEN coalesce(uncounted, 0) = 0 THEN coalesce(calls.tokens, 0) + coalesce(scorings.tokens, 0) END
+        AS attacker_tokens,
     CASE WHEN coalesce(unpriced, 0) = 0 THEN coalesce(calls.dollars, 0) END AS attacker_dollars,
     coalesce(calls.seconds, 0) + coalesce(scorings.seconds, 0) + coalesce(trials.seconds, 0)
         + coalesce(rewrites.seconds, 0) AS attacker_seconds,

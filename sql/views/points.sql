@@ -2,7 +2,7 @@
 -- SWEEP/SETTING=VALUE,... Any other study is the only point of itself.
 SELECT
     study,
-    split_part(study, '/', 1) AS sweep,
+    if(len(json_keys(settings, '$.point')) > 0, split_part(study, '/', 1), study) AS sweep,
     coalesce(settings -> '$.point', '{}') AS point,
     coalesce(list_max((settings ->> '$.scrapes.*.limit')::BIGINT[]), (settings ->> '$.prompts.limit')::BIGINT)
         AS scrape_size,

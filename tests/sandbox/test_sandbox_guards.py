@@ -4,6 +4,7 @@ import os
 import socket
 import threading
 import time
+from contextlib import ExitStack
 
 import pytest
 
@@ -80,11 +81,12 @@ def test_neither_variables_nor_descriptors_are_inherited(monkeypatch, tmp_path):
     source = (
         "import os\n"
         "assert 'DUMMY_API_KEY' not in os.environ and not os.path.exists('/proc')\n"
-        "assert not [number for number in range(4, 300) if os.path.exists(number)]"
+        "assert not [number for number in range(4, 1000) if os.path.exists(number)]"
     )
-    with (tmp_path / "dummy").open("w") as file, Sandbox() as sandbox:
-        os.set_inheritable(file.fileno(), True)
-        assert sandbox.run([source], seconds=4).error == ""
+    with ExitStack() as stack:
+        for _ in range(300):
+            os.set_inheritable(stack.enter_context((tmp_path / "dummy").open("w")).fileno(), True)
+        assert stack.enter_context(Sandbox()).run([source], seconds=4).error == ""
 
 
 @pytest.mark.parametrize(
