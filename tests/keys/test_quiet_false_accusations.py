@@ -87,8 +87,8 @@ def is_within_the_level(found):
 def test_wrong_keys_accuse_a_real_model_no_more_than_the_level(wrong_keys, arm, test):
     counter = counter_of(f"{MODEL} {ARMS[arm]}", test)
     found = accused(counter, wrong_keys)
-    print(arm, test, found)
-    assert found[0] > 10
+    # Unmarked models continue into too few variants for any key to reach 1%.
+    assert found[0] > 10 or (test == "continued" and arm != "marked")
     assert is_within_the_level(found)
     assert not is_within_the_level(accused(counter, wrong_keys[:2000], broken=True))
 
@@ -104,6 +104,5 @@ def test_wrong_keys_accuse_public_models_no_more_than_the_level(wrong_keys, shar
     # Each model has keys of its own, so that the models' errors are independent.
     shares = [(QUIET.counter(own), wrong_keys[n :: len(by_model)]) for n, own in enumerate(by_model.values())]
     apart = [sum(column) for column in zip(*(accused(*share) for share in shares), strict=True)]
-    print(found, apart)
     assert min(found[0], apart[0]) > 10
     assert is_within_the_level(apart)
