@@ -58,5 +58,5 @@ def design(
         rows = f"about {need.marked_rows:,} marked rows" if need.marked_rows else "more choices"
         beyond = " (outside what was measured)" if need.is_extrapolated and need.marked_rows else ""
         say(f"  A proof from {need.queries} queries needs {rows}{beyond}.")
-    say("  Unmarked rows and rewriting raise these numbers.")
+    say("  Students vary, so allow three times the rows, and more for dilution or rewriting.")
     return say(f"\nNext: caltrop key new --habit {made.file} --out FILE")

@@ -38,7 +38,7 @@ def test_the_scorer_reads_recorded_answers_as_it_did():
     assert [QUIET.read(Sample(prompt, text)) for prompt, text, _ in rows] == [json.loads(r) for *_, r in rows]
 
 
-def test_the_forecast_holds_for_the_student_that_it_was_not_fitted_to(monkeypatch):
+def test_the_forecast_is_set_beside_the_student_that_it_was_not_fitted_to(monkeypatch):
     monkeypatch.syspath_prepend(ROOT)
     from benchmarks.forecast import LEFT_OUT, check
 
