@@ -91,7 +91,7 @@ def passage(text: str, kind: str = "prose", start: int = 0) -> Passage:
 
 
 def passages(answer: str) -> list[Passage]:
-    found, start = [], 0
+    found, start = list[Passage](), 0
     for segment in prose_and_code(answer):
         breaks = _BREAKS[segment.kind].finditer(segment.raw)
         ends = [0, *(each.end() for each in breaks), len(segment.raw)]
