@@ -7,9 +7,10 @@ from functools import partial
 
 from caltrop_core.experiment.attack import attacked, trained_further
 from caltrop_core.experiment.dataset import Dataset, dataset_of
+from caltrop_core.experiment.detection import detect_own_habit
 from caltrop_core.experiment.distil import distil
 from caltrop_core.experiment.key_test import count_own_key
-from caltrop_core.experiment.measure import detect_own_habit, judge_claims
+from caltrop_core.experiment.measure import judge_claims
 from caltrop_core.experiment.probe import probe
 from caltrop_core.experiment.run import ArmRun
 from caltrop_core.experiment.sanity import check_sanity

@@ -7,8 +7,9 @@ from functools import partial
 from caltrop_core.conversation import Conversation
 from caltrop_core.engines.chat import Sampling
 from caltrop_core.engines.engine import Engine
+from caltrop_core.experiment.detection import detect
 from caltrop_core.experiment.key_test import count_matches
-from caltrop_core.experiment.measure import detect, judge_claims, outcomes_in_export, run_tests
+from caltrop_core.experiment.measure import judge_claims, outcomes_in_export, run_tests
 from caltrop_core.experiment.run import ArmRun
 from caltrop_core.experiment.trials import count_trials
 from caltrop_core.marks.habit import Habit
