@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from caltrop_core.errors import InputError
 from caltrop_core.store import Store
-from caltrop_core.store.summary import by_point, subject_of, summary
+from caltrop_core.store.conclusions import conclusions
+from caltrop_core.store.summary import by_point, summary
 from caltrop_core.store.tables import Rows, among
 
 if TYPE_CHECKING:
@@ -51,6 +52,11 @@ class Results:
             own = (f"{view} AS NOT MATERIALIZED (FROM main.{view} WHERE {scope})" for view in self.views)
             return self.store.arrow(f"WITH {', '.join(own)} FROM (\n{query.strip().rstrip(';')}\n)")
 
+    @property
+    def conclusions(self) -> list[str]:
+        """What the study found, in a few short paragraphs of plain text. The report opens with them."""
+        return conclusions(self.store, self.study)
+
     def summary(self) -> dict[str, Rows]:
         """The main views' main columns, few enough to print."""
         return summary(self.store, self.study)
@@ -63,18 +69,13 @@ class Results:
         return draw(read_rows(self.store, self.study, only_figures=True))
 
     def __repr__(self) -> str:
-        lines = (
-            f"{subject_of(v)}: "
-            + (f"proved? {v['proved']}" if v["aim"] == "proof" else f"caltrop? {v['is_caltrop']}")
-            + f". {v['reason']}"
-            for v in self.summary()["verdicts"]
-        )
-        return "\n".join([f"Results of {self.study}", *lines])
+        return "\n".join([f"Results of {self.study}", *self.conclusions])
 
     def _repr_html_(self) -> str:
         from caltrop.figures.drawing import encoded
 
         parts, tables = [f"<h3>{escape(self.study)}</h3>"], self.summary()
+        parts += [f"<p>{escape(paragraph)}</p>" for paragraph in self.conclusions]
         if not tables["verdicts"]:
             costs = "habit, n, compliance, added_tokens, provably_false, pass_change, dollars"
             query = f"SELECT {costs} FROM teacher_costs WHERE study = ? ORDER BY habit"

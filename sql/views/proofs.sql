@@ -5,6 +5,7 @@ WITH best AS (
         study, arm, role, model, habit, attack, seed, key_id,
         first(test ORDER BY audit_p_value, test DESC) AS test,
         min(audit_p_value) AS audit_p_value,
+        min(audit_p_value) FILTER (test = 'sampled') AS sampled_p_value,
         max(queries) FILTER (test = 'sampled') AS queries
     FROM key_tests
     WHERE is_own_key AND role = 'student'
@@ -30,5 +31,6 @@ SELECT
         WHEN queries >= min(queries) FILTER (attack = 'direct' AND audit_p_value <= level)
             OVER (PARTITION BY study, habit, model, seed) THEN 'lost'
         ELSE 'unclear'
-    END AS finding
+    END AS finding,
+    sampled_p_value
 FROM judged

@@ -93,8 +93,15 @@ SELECT
     change AS pass_change,
     change_low AS pass_change_low,
     change_high AS pass_change_high,
-    mean_tokens, added_tokens, added_prompt_tokens, dollars
+    mean_tokens, added_tokens, added_prompt_tokens, dollars,
+    CASE
+        WHEN change IS NULL THEN 'missing'
+        WHEN change_high < 0 THEN 'harm'
+        WHEN change_low > -min_effect THEN 'ruled_out'
+        ELSE 'unclear'
+    END AS pass_finding
 FROM arms
+JOIN (SELECT study, min_effect FROM studies) USING (study)
 JOIN lengths USING (study, arm)
 LEFT JOIN following USING (study, arm)
 LEFT JOIN versions USING (study, arm)

@@ -58,7 +58,7 @@ def test_each_point_trains_on_its_own_settings_and_has_its_own_verdict(swept):
         "SELECT count(DISTINCT plain_node_id) FROM arm_steps JOIN points USING (study) "
         "WHERE kind = 'trainings' GROUP BY ROLLUP (epochs) ORDER BY ALL"
     ) == [(1,), (1,), (2,)]
-    assert "at epochs=2, marked_share=0.4: caltrop?" in repr(results)
+    assert "the sweep's 4 points" in repr(results)
     flags = flags_since([], swept.store, "lab")
     assert {(flag["epochs"], flag["marked_share"]) for flag in flags} == {(1, 0.4), (1, 1), (2, 0.4), (2, 1)}
 
