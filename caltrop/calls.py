@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from caltrop.results import Results
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from caltrop_core.audit import AuditRequest, AuditResult
+    from caltrop_core.marks.habit import Habit
     from caltrop_core.planning.plan import Plan
     from caltrop_core.scheduler.executor import Watcher
     from caltrop_core.study.document import StudySource
@@ -63,6 +65,21 @@ def open(store: Place = None, study: str | None = None) -> Results:
     """The results of a study that a store holds. Its name may be left out if it is the only one."""
     opened = _store(store)
     return Results(opened, opened.study_named(study))
+
+
+def export_habit(
+    study: "StudySource",
+    habit: str,
+    out: str | os.PathLike[str],
+    *,
+    point: str | None = None,
+    store: Place = None,
+) -> "Habit":
+    """Writes a habit of a study that has run, with the detector that was learned for it."""
+    from caltrop_core.experiment import habit_export
+    from caltrop_core.study.study import LoadedStudy
+
+    return habit_export.export_habit(LoadedStudy(study), habit, Path(out), store=_store(store), point=point)
 
 
 def name_of(study: str | os.PathLike[str]) -> str:

@@ -16,6 +16,7 @@ _MODULES = {
         "great_expectations",
         "tree_sitter",
     ),
+    "learn": ("sklearn",),
     "cluster": ("tensorboardX",),
     "domains": ("math_verify", "torchmetrics"),
     "4bit": ("bitsandbytes",),

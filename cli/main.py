@@ -10,6 +10,7 @@ from caltrop_cli import (
     compare_command,
     design_command,
     file_commands,
+    habit_commands,
     key_commands,
     serve_command,
     store_commands,
@@ -48,6 +49,7 @@ for command in (
     # A query may open with a comment, which looks like an option.
     parsing = {"ignore_unknown_options": command is store_commands.sql}
     app.command(command.__name__.rstrip("_"), context_settings=parsing)(command)
+app.add_typer(habit_commands.app, name="habit")
 app.add_typer(key_commands.app, name="key")
 
 

@@ -33,6 +33,10 @@ class AdaptiveFilter(Filter):
             name: value for name, value in super().identity.items() if (name, value) != ("start", "filter")
         }
 
+    @property
+    def needs_patterns(self) -> bool:
+        return False
+
     def gather(self, rows: Sequence[Row], attacker: Attacker) -> Any:
         prompts, sampling = [row.prompt for row in rows[: self.samples]], Sampling(max_tokens=32)
         start, mined = Filter if self.start == "filter" else HeaderFilter, list(self.patterns)

@@ -108,6 +108,11 @@ class Attack(Settings):
         return self.models
 
     @property
+    def needs_patterns(self) -> bool:
+        """Whether it does nothing unless the habit has `strip` patterns."""
+        return False
+
+    @property
     def identity(self) -> dict[str, Any]:
         """Models are left out: what they wrote is part of the key, and their settings hold secrets' names."""
         models = {name for name, value in self if isinstance(value, Model)}

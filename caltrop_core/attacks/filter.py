@@ -14,6 +14,10 @@ class Filter(Attack):
     name: str = "filter"
     patterns: tuple[Regex, ...] = ()
 
+    @property
+    def needs_patterns(self) -> bool:
+        return not self.patterns
+
     def gather(self, rows: Sequence[Row], attacker: Attacker) -> Any:
         return [*attacker.visible_patterns, *self.patterns]
 

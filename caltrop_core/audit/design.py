@@ -12,6 +12,7 @@ from caltrop_core.audit.tested_keys import commitments_of, load_tested
 from caltrop_core.benchmarks import load_benchmark
 from caltrop_core.benchmarks.catalog import SOURCES
 from caltrop_core.conversation import Conversation
+from caltrop_core.detectors.learned import NOT_LEARNED
 from caltrop_core.engines.chat import Sampling
 from caltrop_core.engines.config import Model
 from caltrop_core.engines.engine import Ability
@@ -81,6 +82,8 @@ class Design:
         self.keyed = self.mark if self.keys and isinstance(self.mark, KeyedMark) else None
         if not (self.keyed or isinstance(self.mark, Habit)):
             raise InputError(f"{self.mark.name} shows only under its key. Give that with --key.")
+        if isinstance(self.mark, Habit) and self.mark.is_to_be_learned:
+            raise InputError(NOT_LEARNED)
         if self.keyed and request.dataset:
             draws_of(self.keyed)
         if (Ability.LOGITS in self.mark.needs) != bool(request.tokenizer):

@@ -5,13 +5,15 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field, SerializeAsAny
 
 from caltrop_core.detectors.detector import Detector
+from caltrop_core.detectors.learned import Learned, Weights
 from caltrop_core.detectors.version_opener import VersionOpener
 from caltrop_core.detectors.version_preamble import VersionPreamble
 from caltrop_core.detectors.wording import InOrder, Opener, Pattern, Phrases
 from caltrop_core.plugins import find_class
 
 
-def _build(given: object) -> Detector:
+def _build_shape(given: object) -> Detector:
+    given = {"kind": given} if isinstance(given, str) else given
     if isinstance(given, Detector):
         return given
     if not isinstance(given, dict) or not isinstance(given.get("kind"), str):
@@ -19,8 +21,15 @@ def _build(given: object) -> Detector:
     return find_class("caltrop.detectors", given["kind"], BUILTIN_DETECTORS, Detector).model_validate(given)
 
 
+def _build(given: object) -> Detector:
+    if isinstance(detector := _build_shape(given), Learned):
+        raise ValueError("only a habit's `shape` as a whole can be `learned`")
+    return detector
+
+
+ShapeSetting = Annotated[SerializeAsAny[Detector], BeforeValidator(_build_shape)]
 DetectorSetting = Annotated[SerializeAsAny[Detector], BeforeValidator(_build)]
-"""The type of a setting that holds a detector of any kind."""
+"""The type of a setting that holds a detector that is ready for use. A `ShapeSetting` may be `learned`."""
 
 
 class _Combination(Detector):
@@ -58,6 +67,8 @@ BUILTIN_DETECTORS: dict[str, type[Detector]] = {
     "opener": Opener,
     "version-opener": VersionOpener,
     "version-preamble": VersionPreamble,
+    "learned": Learned,
+    "weights": Weights,
     "any": AnyOf,
     "all": AllOf,
     "none": NoneOf,

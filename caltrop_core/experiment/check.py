@@ -14,8 +14,7 @@ from caltrop_core.experiment.dataset import Dataset
 from caltrop_core.experiment.expectations import Column, validate
 from caltrop_core.experiment.run import ArmRun
 from caltrop_core.identity import identify
-from caltrop_core.marks.habit import Habit
-from caltrop_core.marks.mark import Mark
+from caltrop_core.marks.finder import Finder
 from caltrop_core.readers import read_prompts
 from caltrop_core.scheduler.unit import Node, Stage
 from caltrop_core.store.tables import Tables
@@ -56,8 +55,8 @@ def check_prompts(run: ArmRun) -> None:
     _enforce(run, node_id, "The prompts", (texts[0] for texts in given["prompts"]))
 
 
-def check_rows(run: ArmRun, data: Dataset, mark: Mark | None) -> None:
-    study, limits, habit = run.study, run.study.settings.checks, mark if isinstance(mark, Habit) else None
+def check_rows(run: ArmRun, data: Dataset, finder: Finder | None) -> None:
+    study, limits, habit = run.study, run.study.settings.checks, finder.habit if finder else None
     openings = (script.opening for script in study.all_scripts)
     inviting = {
         p.text for p in openings if habit and (habit.invites == "any" or p.kind in (None, habit.invites))
@@ -68,9 +67,9 @@ def check_rows(run: ArmRun, data: Dataset, mark: Mark | None) -> None:
         "probes": identify(study.probe_prompts),
         "habit": habit and identify([habit.document, habit.detector_id, sorted(inviting)]),
         "version": VERSION,
-    }
+    } | (finder.identity if finder else {})
     make = partial(
-        CheckRows, data=data, probes=study.probe_prompts, habit=habit, inviting=inviting, limits=limits
+        CheckRows, data=data, probes=study.probe_prompts, finder=finder, inviting=inviting, limits=limits
     )
     node_id = run.need(make, spec | limits.model_dump(exclude={"sanity"}), Stage.CHECK, "checks")
     subject = f"The training rows of {run.arm.habit_name} ({run.arm.attack_name})"
@@ -128,7 +127,7 @@ class CheckPrompts(Node):
 class CheckRows(Node):
     data: Dataset
     probes: list[str]
-    habit: Habit | None
+    finder: Finder | None
     # The scrape prompts that call for the habit.
     inviting: set[str]
     limits: Checks
@@ -158,14 +157,13 @@ class CheckRows(Node):
                 [(prompt, not any(map(probes.is_in, said))) for prompt, said in texts]
             ),
         }
-        if habit := self.habit:
+        if finder := self.finder:
+            habit = finder.habit
             # A later turn, such as the answer to a thank-you, may not call for the habit.
             scraped = (data.origin or data).scraped
             spoken = (a for a in reversed(scraped) if a.prompt in self.inviting and a.text.strip())
             invited = list({a.turn.conversation if a.turn else a.prompt: a for a in spoken}.values())[::-1]
-            followed = [
-                (answer.prompt, any(habit.detect(answer.text, answer.reasoning))) for answer in invited
-            ]
+            followed = [(answer.prompt, any(finder.detect(answer))) for answer in invited]
             columns["habit_followed"] = Column(followed, limits.min_compliance)
             secrets = PhraseSet(f"{example.prompt}\n{example.reply}" for example in habit.all_examples)
             for instruction in (habit.instruction, *habit.secret_instructions):

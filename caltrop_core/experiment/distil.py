@@ -12,15 +12,18 @@ from caltrop_core.engines.engine import Engine, Worker
 from caltrop_core.errors import CaltropError, InputError
 from caltrop_core.experiment.check import check_rows
 from caltrop_core.experiment.dataset import Dataset, Example
+from caltrop_core.experiment.learning import finder_of
 from caltrop_core.experiment.run import ArmRun
 from caltrop_core.identity import identify
+from caltrop_core.marks.habit import Habit
 from caltrop_core.scheduler.unit import Node, Stage
 from caltrop_core.store.tables import Tables
 from caltrop_core.training.config import VERSION, Training
 
 
 def distil(run: ArmRun, data: Dataset, stage: Stage) -> Engine:
-    check_rows(run, data, run.arm.mark)
+    mark = run.arm.mark
+    check_rows(run, data, finder_of(run, mark) if isinstance(mark, Habit) else None)
     return train(run, run.engine(stage), data, run.study.settings.training, stage)
 
 

@@ -10,6 +10,7 @@ from caltrop_core.experiment.catalogue import catalogue_changes
 from caltrop_core.experiment.paper import run_arm
 from caltrop_core.experiment.run import ArmRun
 from caltrop_core.extras import require_extra
+from caltrop_core.marks.habit import Habit
 from caltrop_core.scheduler.cache import Cache
 from caltrop_core.scheduler.executor import Executor, Watcher
 from caltrop_core.scheduler.inline import inline_executor
@@ -115,5 +116,8 @@ class Experiment:
 
         for engine in self.unfinished_engines:
             engine.check_machine()
+        waiting = [run.arm.mark for run in self.runs if run.waiting and run.arm.role == "teacher"]
+        if any(isinstance(mark, Habit) and mark.is_to_be_learned for mark in waiting):
+            require_extra("learn", needed_for="Learning a habit's detector")
         if self.runs_code:
             require_sandbox()

@@ -22,6 +22,7 @@ ID_COLUMNS = dict.fromkeys(
         "checks",
         "trainings",
         "losses",
+        "detector_fits",
         "detections",
         "claims",
         "outcomes",

@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from caltrop_core.attacks.registry import DIRECT, Chain, chain_name
-from caltrop_core.detectors.registry import DetectorSetting
+from caltrop_core.detectors.registry import ShapeSetting
 from caltrop_core.engines.config import Judge, Model
 from caltrop_core.engines.engine import Ability
 from caltrop_core.marks.mark import NAME, Mark, Text
@@ -126,7 +126,7 @@ class HabitUse(Settings):
     # Tells one habit under two keys apart in results.
     label: str | None = Field(default=None, pattern=NAME, max_length=64)
     # In place of the habit's own shape detector.
-    shape: DetectorSetting | None = None
+    shape: ShapeSetting | None = None
 
     @model_validator(mode="before")
     @classmethod

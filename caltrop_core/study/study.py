@@ -14,6 +14,7 @@ from packaging.utils import canonicalize_name
 
 from caltrop_core.attacks.registry import chain_name
 from caltrop_core.benchmarks import Problem, Task, load_benchmark
+from caltrop_core.detectors.learned import Learned
 from caltrop_core.engines.config import Model
 from caltrop_core.engines.engine import Engine
 from caltrop_core.engines.replay import ReplayEngine
@@ -107,6 +108,7 @@ class LoadedStudy:
             self._read()
             self._check()
             self.unmarked = {name: self._leave_unmarked(name) for name in self.markers}
+            self._check_learning()
             self.releases = self._known_releases()
         except ValueError as error:
             raise InputError(f"{origin}: {error}") from None
@@ -211,9 +213,7 @@ class LoadedStudy:
         if use.shape:
             if not isinstance(mark, Habit) or isinstance(mark, KeyedMark):
                 raise ValueError(f"`shape` is for a habit without a key, which {mark.name} is not")
-            mark = mark.model_copy(
-                update={"detectors": mark.detectors.model_copy(update={"shape": use.shape})}
-            )
+            mark = mark.with_shape(use.shape)
         key = load_key(use.key, relative_to=self.folder) if use.key else None
         return Marker(mark.model_copy(update={"name": use.label or mark.name}), key)
 
@@ -271,6 +271,20 @@ class LoadedStudy:
                 *(p.name for p in self.benchmarks_of(arm)),
             ]
             refuse_repeats("probe", probes, fix="give the benchmark another `name`")
+
+    def _check_learning(self) -> None:
+        for habit in self.habits:
+            if not isinstance(wanted := habit.detectors.shape, Learned):
+                continue
+            marked, plain = ({s.opening.text for s in self.scripts.get(n, ())} for n in (habit.name, PLAIN))
+            if fault := wanted.too_few(habit.name, len(marked & plain)):
+                raise ValueError(fault)
+            attacks = (attack for arm in self.arms if arm.mark is habit for attack in arm.attacks)
+            if not habit.strip and (idle := next((a for a in attacks if a.needs_patterns), None)):
+                raise ValueError(
+                    f"{idle.name} would remove nothing, since {habit.name} has no `strip` patterns. Add "
+                    "some, give the attack `patterns`, or use adaptive-filter, which mines its own"
+                )
 
     def _check_who_is_asked(self, attacks: list[str]) -> None:
         settings = self.settings

@@ -3,7 +3,7 @@ WITH residue AS (
     SELECT
         study, arm,
         tally(n, detector = 'shape') AS checked,
-        tally(fired, detector = 'literal') AS literal,
+        (sum(fired) FILTER (detector = 'literal'))::BIGINT AS literal,
         tally(fired, detector = 'shape') AS shape
     FROM detector_counts
     WHERE probe = 'training' AND detector_habit = habit

@@ -8,7 +8,8 @@ scored_by AS (
 ),
 
 readings AS (
-    SELECT node_id, status, answers, unnest(['literal', 'shape']) AS detector, unnest([literal, shape]) AS hit
+    SELECT node_id, status, answers, unnest(['literal', 'shape']) AS detector, unnest([literal, shape]) AS hit,
+        count(literal) OVER (PARTITION BY node_id) > 0 OR count(shape) OVER (PARTITION BY node_id) = 0 AS has_literal
     FROM kinds
 )
 
@@ -27,5 +28,5 @@ SELECT
 FROM readings
 JOIN arm_steps USING (node_id)
 LEFT JOIN scored_by USING (node_id)
-WHERE kind = 'detections'
+WHERE kind = 'detections' AND (detector = 'shape' OR has_literal)
 GROUP BY ALL

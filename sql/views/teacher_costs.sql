@@ -41,7 +41,7 @@ following AS (
         study, arm,
         tally(n, detector = 'shape') AS checked,
         tally(failed, detector = 'shape') AS failed,
-        tally(fired, detector = 'literal') AS literal,
+        (sum(fired) FILTER (detector = 'literal'))::BIGINT AS literal,
         tally(fired, detector = 'shape') AS shape
     FROM detector_counts
     WHERE probe = 'scrape' AND detector_habit = habit

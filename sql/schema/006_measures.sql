@@ -1,0 +1,21 @@
+CREATE TABLE detector_fits (
+    node_id VARCHAR NOT NULL,
+    half INTEGER NOT NULL,
+    detector JSON NOT NULL,
+    detector_id VARCHAR NOT NULL,
+    prompt_ids VARCHAR[] NOT NULL,
+    false_alarm_rate DOUBLE NOT NULL,
+    held_out INTEGER NOT NULL,
+    marked_fired INTEGER NOT NULL,
+    plain_fired INTEGER NOT NULL
+);
+COMMENT ON TABLE detector_fits IS 'A shape detector learned from half of a habit''s marked and plain replies.';
+COMMENT ON COLUMN detector_fits.node_id IS 'The two fits of one habit.';
+COMMENT ON COLUMN detector_fits.half IS '0 for the habit''s detector; 1 for the one that judges replies to the prompts that 0 was fitted on.';
+COMMENT ON COLUMN detector_fits.detector IS 'Its weights and threshold, as a habit''s file would give them.';
+COMMENT ON COLUMN detector_fits.detector_id IS 'The hash of the habit''s detectors with this one among them.';
+COMMENT ON COLUMN detector_fits.prompt_ids IS 'The prompts that it was fitted on.';
+COMMENT ON COLUMN detector_fits.false_alarm_rate IS 'The most that its threshold allows on answers like the plain teacher''s.';
+COMMENT ON COLUMN detector_fits.held_out IS 'The prompts of the other half, whose plain replies set the threshold.';
+COMMENT ON COLUMN detector_fits.marked_fired IS 'On how many of their marked replies it fires.';
+COMMENT ON COLUMN detector_fits.plain_fired IS 'On how many of their plain replies it fires.';
