@@ -38,7 +38,8 @@ def replies(export: str, where: str, *, attacked: bool = False) -> Replies:
     texts = f"{table('dataset_rows')} WHERE dropped IS NULL" if attacked else texts
     return duckdb.sql(f"""
         SELECT prompts.text, said.text FROM {table("steps")} JOIN {table("arms")} USING (study, arm)
-        JOIN (FROM {texts}) AS said USING (node_id) JOIN {table("prompts")} AS prompts ON prompts.id = prompt_id
+        JOIN (FROM {texts}) AS said USING (node_id)
+        JOIN {table("prompts")} AS prompts ON prompts.id = prompt_id
         WHERE {where}""").fetchall()
 
 

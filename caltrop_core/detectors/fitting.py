@@ -75,7 +75,7 @@ def _telling(marked: list[set[str]], plain: list[set[str]], decoyed: list[set[st
         Counter(name for each in group for name in each) for group in (marked, plain, decoyed)
     )
     # Longer replies hold more rare words by chance.
-    by_chance = min(_LEAST_COUNT * with_habit.total() / max(without.total(), 1), len(marked) / 2)
+    by_chance = min(_LEAST_COUNT * with_habit.total() / max(without.total(), 1), 0.75 * len(marked))
     least, scale = max(_LEAST_COUNT, _LEAST_SHARE * len(marked), by_chance), len(marked) / len(decoyed)
     ranked = sorted(
         (-count, name)

@@ -13,7 +13,7 @@ from caltrop_core.plugins import find_class
 
 
 def _build_shape(given: object) -> Detector:
-    given = {"kind": given} if isinstance(given, str) else given
+    given = {"kind": given} if given == "learned" else given
     if isinstance(given, Detector):
         return given
     if not isinstance(given, dict) or not isinstance(given.get("kind"), str):

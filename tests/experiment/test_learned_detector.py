@@ -57,8 +57,8 @@ def test_it_is_learned_once_travels_in_an_export_and_audits_a_suspect(study, tmp
     for name, text, verdict in [("thief", marked, "present"), ("innocent", answer, "absent")]:
         responses, bundle = saved(tmp_path / f"{name}.jsonl", text, range(100, 160)), tmp_path / name
         found = caltrop.audit(habit=str(file), responses=responses, bundle=str(bundle), store=store)
-        assert [each.verdict for each in found.findings] == [verdict]
-        assert [each.verdict for each in caltrop.verify(bundle).findings] == [verdict]
+        assert [each.verdict for each in found.suspects] == [verdict]
+        assert [each.verdict for each in caltrop.verify(bundle).suspects] == [verdict]
 
 
 def test_no_reply_is_judged_by_a_fit_that_saw_its_prompt(study, tmp_path):
