@@ -9,6 +9,7 @@ import ray
 from prefect.task_runners import TaskRunner
 from prefect_ray.context import remote_options
 
+from caltrop_core.engines.api.background import DRAIN_SECONDS
 from caltrop_core.errors import CaltropError, InputError, LostError, cause_of
 from caltrop_core.scheduler.executor import Ended
 from caltrop_core.scheduler.generate import Generate
@@ -21,7 +22,8 @@ from caltrop_tasks.shared_limits import SharedBudget, SharedGate
 from caltrop_tasks.stages import TASKS, Parcel, UnitsFailedError
 from caltrop_tasks.waitlist import Waitlist
 
-_CANCEL_SECONDS, _POLL_SECONDS = 5, 1.0
+# Prefect kills a run 30 seconds after it was cancelled.
+_CANCEL_SECONDS, _POLL_SECONDS = DRAIN_SECONDS + 5, 1.0
 
 
 @dataclass(frozen=True)
@@ -164,7 +166,7 @@ class RayExecutor:
         return [(unit, None) for unit in units]
 
     def cancel(self) -> None:
-        """Interrupts what is running, and gives it a moment to save its finished requests."""
+        """Interrupts what is running, and gives it time to save the replies that are on their way."""
         for running in self._running.values():
             ray.cancel(running.task.wrapped_future)
         wait(self._running, timeout=_CANCEL_SECONDS)

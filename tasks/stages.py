@@ -3,10 +3,13 @@
 import os
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import ray
 from prefect import Task, get_run_logger, task
 from prefect.cache_policies import NO_CACHE
+from prefect.client.schemas.objects import State
+from prefect.states import Cancelled
 
 from caltrop_core.engines import warm
 from caltrop_core.engines.api.limits import Gate
@@ -48,7 +51,7 @@ class UnitsFailedError(Exception):
         return "\n".join(dict.fromkeys(map(str, self.args[0].values())))
 
 
-def perform(parcel: Parcel) -> None:
+def perform(parcel: Parcel) -> State[Any] | None:
     worker, errors, here = parcel.worker(), {}, ray.get_runtime_context()
     get_run_logger().info("On node %s, holding %s.", here.get_node_id()[:8], here.get_assigned_resources())  # type: ignore[no-untyped-call]
     try:
@@ -60,10 +63,14 @@ def perform(parcel: Parcel) -> None:
             )
             if error := failure_of(work, f"The {unit.stage} task", unit.id, worker.files):
                 errors[unit.id] = error
+    except KeyboardInterrupt:
+        # Prefect would report a crash.
+        return Cancelled(message="The task was stopped.")
     finally:
         warm.stop_vllm()
     if errors:
         raise UnitsFailedError(errors)
+    return None
 
 
 def _on_several(unit: Unit, parcel: Parcel) -> None:
@@ -73,6 +80,6 @@ def _on_several(unit: Unit, parcel: Parcel) -> None:
 
 
 # The store is the only cache.
-TASKS: dict[Stage, Task[[Parcel], None]] = {
+TASKS: dict[Stage, Task[[Parcel], State[Any] | None]] = {
     stage: task(name=stage.value, cache_policy=NO_CACHE, persist_result=False)(perform) for stage in Stage
 }

@@ -282,7 +282,9 @@ def test_a_fresh_process_prints_nothing_and_reaches_only_the_endpoint():
     assert (done.stdout, done.stderr, done.returncode, len(server.requests)) == ("", "", 0, 8)
 
 
-def test_ctrl_c_keeps_the_finished_replies_and_does_not_wait_for_the_rest():
+@pytest.mark.parametrize(("patience", "delay"), [(60, 1), (0, 60)])
+def test_ctrl_c_sends_no_more_and_waits_only_so_long_for_the_rest(monkeypatch, patience, delay):
+    monkeypatch.setattr("caltrop_core.engines.api.calls.DRAIN_SECONDS", patience)
     kept = []
 
     def keep(reply):
@@ -291,11 +293,12 @@ def test_ctrl_c_keeps_the_finished_replies_and_does_not_wait_for_the_rest():
             time.sleep(0.3)
         kept.append(int(reply.id))
 
-    with chat_server(lambda body: Answer("fine", delay=0 if int(prompt(body)) < 40 else 60)) as server:
+    with chat_server(lambda body: Answer("fine", delay=0 if int(prompt(body)) < 40 else delay)) as server:
         model, start = model_at(server.url, concurrency=8), time.monotonic()
         with pytest.raises(KeyboardInterrupt):
             generate(model, requests(100), keep)
-    assert sorted(kept) == list(range(40))
+    assert sorted(kept)[:40] == list(range(40))
+    assert len(kept) == (len(server.requests) if patience else 40) <= 48
     assert time.monotonic() - start < 30
 
 

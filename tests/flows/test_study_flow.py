@@ -46,22 +46,23 @@ def test_a_real_student_learns_the_habit_on_loopback_and_nothing_outlives_the_ru
 
 @pytest.mark.parametrize("executor", ["ray", "inline"])
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
-def test_an_interrupt_keeps_every_finished_request(lab, stop, status, executor):
+def test_an_interrupt_keeps_every_reply_that_was_asked_for(lab, stop, status, executor):
     lab.prompts(range(100))
     lab.set(teacher={"concurrency": 4})
     count = itertools.count()
-    lab.server.respond = lambda body: Answer(obedient(body), delay=0 if next(count) < 40 else 600)
+    lab.server.respond = lambda body: Answer(obedient(body), delay=0 if next(count) < 40 else 1)
     run = start(lab, "--executor", executor)
-    wait_until(lambda: len(lab.server.requests) == 44, run)
+    wait_until(lambda: len(lab.server.requests) >= 44, run)
     (os.killpg if stop == signal.SIGINT else os.kill)(run.pid, stop)
     _, error = run.communicate(timeout=60)
     assert run.returncode == status, error
     assert "Traceback" not in error
-    assert lab.sql("SELECT count(*) FROM responses") == [(40,)]
+    assert lab.sql("SELECT count(*) FROM responses") == [(asked := len(lab.server.requests),)]
+    assert asked < 200
 
     lab.server.respond = obedient
     lab.run()
-    assert lab.calls == 160
+    assert lab.calls == 200 - asked
 
 
 def test_a_refused_key_ends_the_run_with_its_cause_and_is_kept_nowhere(lab):

@@ -3,9 +3,12 @@
 import asyncio
 import contextvars
 from collections.abc import Coroutine
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from typing import Any
+
+# How long an interrupted shard waits for replies that are paid for already.
+DRAIN_SECONDS = 15
 
 
 def run_in_background(work: Coroutine[Any, Any, None]) -> None:
@@ -17,14 +20,27 @@ def run_in_background(work: Coroutine[Any, Any, None]) -> None:
         with asyncio.Runner(loop_factory=lambda: loop):
             loop.run_until_complete(task)
 
+    def cancel() -> None:
+        # The loop is already closed unless we were interrupted.
+        with suppress(RuntimeError):
+            loop.call_soon_threadsafe(task.cancel)
+
     with ThreadPoolExecutor(1, "caltrop-api") as thread:
+        running = None
         try:
-            running = thread.submit(contextvars.copy_context().run, run)
-            # Notebooks and Ray interrupt in a way that does not end an untimed wait.
-            while not wait([running], timeout=0.1).done:
-                pass
-            running.result()
+            try:
+                _await(running := thread.submit(contextvars.copy_context().run, run))
+            finally:
+                cancel()
+                # The work may wind down first, unless a second interrupt comes.
+                if running:
+                    _await(running)
         finally:
-            # The loop is already closed unless we were interrupted.
-            with suppress(RuntimeError):
-                loop.call_soon_threadsafe(task.cancel)
+            cancel()
+        running.result()
+
+
+def _await(running: Future[None]) -> None:
+    # Notebooks and Ray interrupt in a way that does not end an untimed wait.
+    while not wait([running], timeout=0.1).done:
+        pass

@@ -1,11 +1,13 @@
 """Sees each request of a shard through its waits and retries to one reply."""
 
 import asyncio
+import logging
 import random
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import aclosing
 
+from caltrop_core.engines.api.background import DRAIN_SECONDS
 from caltrop_core.engines.api.completion import Completion, Outcome
 from caltrop_core.engines.api.dialect import Dialect, Settings, limit_of
 from caltrop_core.engines.api.faults import Fault, Unreachable
@@ -31,20 +33,38 @@ class DirectCalls:
             self._shared if model.requests_per_minute or model.tokens_per_minute else Limits(model)
         )
         self._reserved = Reservations(worker.budget, patience=model.timeout)
-        self._answered = self._lost_in_a_row = 0
+        self._answered = self._lost_in_a_row = self._in_flight = 0
+        self._is_draining = False
 
     async def run(self, requests: Sequence[Request], keep: Callable[[Reply], None]) -> None:
         await self._gate.pause(await self._shared.paused_for())
-        queue, width = iter(requests), min(self._model.concurrency, len(requests))
+        queue, width = iter(requests), max(1, min(self._model.concurrency, len(requests)))
         async with connect(self._dialect) as self._send, aclosing(self._reserved):
             workers = [asyncio.create_task(self._work(queue, keep)) for _ in range(width)]
             tasks = [*workers, asyncio.create_task(self._follow_pauses())]
             try:
-                await asyncio.gather(*workers)
+                # Unlike `gather`, this leaves the workers running when it is cancelled.
+                done, _ = await asyncio.wait(workers, return_when=asyncio.FIRST_EXCEPTION)
+                for worker in done:
+                    worker.result()
+            except asyncio.CancelledError:
+                await self._drain()
+                raise
             finally:
                 for task in tasks:
                     task.cancel()
                 await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _drain(self) -> None:
+        """Sends nothing more, and waits a while for what was sent."""
+        self._is_draining = True
+        if self._in_flight:
+            logging.getLogger("caltrop").warning(
+                "Waiting up to %d s for %d request(s) under way.", DRAIN_SECONDS, self._in_flight
+            )
+        deadline = time.monotonic() + DRAIN_SECONDS
+        while self._in_flight and time.monotonic() < deadline:
+            await asyncio.sleep(PAUSE_POLL_SECONDS / 5)
 
     async def _follow_pauses(self) -> None:
         while self._gate is not self._shared:
@@ -61,6 +81,8 @@ class DirectCalls:
                 ticket = await self._gate.admit(
                     bytes_of([request.conversation])[0] // 3 + 16 + limit_of(settings)
                 )
+                if self._is_draining:
+                    return
                 start = time.perf_counter()
                 outcome = await self._attempt(request, settings)
                 seconds = time.perf_counter() - start
@@ -87,11 +109,14 @@ class DirectCalls:
 
     async def _attempt(self, request: Request, settings: Settings) -> Outcome:
         seconds = self._dialect.timeout(settings)
+        self._in_flight += 1
         try:
             async with asyncio.timeout(seconds):
                 return await self._send(request, settings)
         except TimeoutError:
             return Fault(f"no reply within {seconds:g} s")
+        finally:
+            self._in_flight -= 1
 
     async def _settle(self, request: Request, ticket: int, outcome: Outcome) -> None:
         """Replaces the estimates of its dollars and tokens by what it used."""
