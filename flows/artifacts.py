@@ -1,71 +1,81 @@
 """What a run leaves in Prefect's UI. Names are escaped, and no model's text is among it."""
 
+import json
 import re
-from collections.abc import Callable, Iterable
+import subprocess
+import sys
+from dataclasses import dataclass, field, replace
+from html import escape
 from pathlib import Path
+from typing import Self
 
+from prefect import get_run_logger
 from prefect.artifacts import create_markdown_artifact, create_table_artifact
-from prefect.runtime import flow_run
 
 from caltrop_core.store import Store
-from caltrop_core.store.summary import by_point, subject_of, summary
+from caltrop_core.store.conclusions import conclusions
+from caltrop_core.store.summary import by_point, summary
 from caltrop_core.store.tables import Rows
+from caltrop_flows import pages
+from caltrop_flows.prefect_session import Server
+
+STOPPED = "The run was stopped. Its finished work is kept, and the next run goes on from there."
 
 
-def named_after(parameter: str) -> Callable[[], str]:
-    """Names a flow's run after the file in one of its parameters."""
-    return lambda: Path(flow_run.parameters[parameter]).stem
+@dataclass(frozen=True)
+class Conclusion:
+    # Plain text.
+    paragraphs: list[str] = field(default_factory=list)
+    tables: dict[str, Rows] = field(default_factory=dict)
+    # The report: an HTML file that needs no other.
+    page: Path | None = None
+
+    def opening_with(self, *paragraphs: str) -> Self:
+        return replace(self, paragraphs=[*paragraphs, *self.paragraphs])
 
 
-def as_text(text: str) -> str:
-    """Markdown lets any ASCII punctuation be escaped, which also keeps an address from becoming a link."""
-    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(text.split()))
+def _on_one_line(text: str) -> str:
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in " ".join(text.split()))
 
 
-def _key(subject: str, title: str) -> str:
+def as_html(text: str) -> str:
+    """Markdown leaves a block of HTML alone. With escapes only, it would still make links of addresses."""
+    return f"<p>{escape(_on_one_line(text))}</p>"
+
+
+def key_of(subject: str, title: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", f"{subject} {title}".lower()).strip("-")
 
 
-def table(subject: str, title: str, rows: Rows) -> None:
-    if rows:
+def leave(subject: str, conclusion: Conclusion) -> None:
+    """Call inside a flow."""
+    for title, rows in conclusion.tables.items():
         rounded = [
-            {
-                name: float(f"{value:.4g}") if isinstance(value, float) else value
-                for name, value in row.items()
-            }
-            for row in rows
+            {n: float(f"{v:.4g}") if isinstance(v, float) else v for n, v in row.items()} for row in rows
         ]
-        create_table_artifact(rounded, key=_key(subject, title), description=as_text(f"{subject}: {title}"))
+        if rounded:
+            create_table_artifact(rounded, key_of(subject, title), as_html(f"{subject}: {title}"))
+    lines = conclusion.paragraphs or ["The run has no results."]
+    lines = lines + [f"The report is in {conclusion.page}"] * bool(conclusion.page)
+    blocks = list(map(as_html, lines))
+    if conclusion.page and Server.current() == Server.LASTING:
+        blocks.insert(0, f'<p><a href="{pages.link_to(conclusion.page)}">Open the report</a></p>')
+    for line in lines:
+        get_run_logger().info("%s", _on_one_line(line))
+    # Last, since the UI lists the newest first.
+    create_markdown_artifact("\n\n".join(blocks), key_of(subject, "conclusion"), as_html(lines[0]))
 
 
-def page(subject: str, title: str, sections: Iterable[tuple[str, Iterable[str]]]) -> None:
-    """Each section is a heading and its lines."""
-    text = "\n\n".join(
-        "\n".join([f"### {as_text(heading)}", "", *(f"- {as_text(line)}" for line in lines)])
-        for heading, lines in sections
-    )
-    if text:
-        create_markdown_artifact(text, key=_key(subject, title), description=as_text(f"{subject}: {title}"))
-
-
-def of_study(store: Store, study: str) -> None:
-    tables = summary(store, study)
-    for view, rows in tables.items():
-        table(study, view, rows)
-    unfinished = "SELECT arm, status FROM arms WHERE study = ? AND status <> 'done'"
-    table(study, "unfinished arms", by_point(store, study, {"arms": unfinished})["arms"])
-    verdicts = (
-        (
-            subject_of(row),
-            [
-                *(
-                    f"{name.replace('_', ' ')}: {row[name]}"
-                    for name in ("is_caltrop", "proved", "harmful", "detectable")
-                    if row[name] and (name, row["aim"]) != ("is_caltrop", "proof")
-                ),
-                row["reason"],
-            ],
-        )
-        for row in tables["verdicts"]
-    )
-    page(study, "verdict", verdicts)
+def of_study(store: Store, study: str) -> Conclusion:
+    """Also writes its report."""
+    if not store.points_of(study):
+        return Conclusion()
+    unfinished = {"unfinished arms": "SELECT arm, status FROM arms WHERE study = ? AND status <> 'done'"}
+    found = Conclusion(conclusions(store, study), summary(store, study) | by_point(store, study, unfinished))
+    # The page belongs to the command line, which a flow may not import.
+    command = [sys.executable, "-P", "-m", "caltrop_cli", "report", "--json", f"--store={store.folder}"]
+    done = subprocess.run([*command, "--", study], capture_output=True, text=True, check=False)
+    if done.returncode:
+        cause = done.stderr.strip().rpartition("\n")[2]
+        return replace(found, paragraphs=[*found.paragraphs, f"The report could not be written. {cause}"])
+    return replace(found, page=Path(json.loads(done.stdout)["report"]))

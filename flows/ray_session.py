@@ -1,5 +1,7 @@
 """Joins a Ray cluster by its address, or starts a private Ray on loopback."""
 
+import gc
+import importlib
 import logging
 import os
 import secrets
@@ -72,7 +74,27 @@ def _started() -> Iterator[None]:
         stack.callback(ray.shutdown)
         with environment(sockets.variables | home.variables | homes | WORKER_ENVIRONMENT):
             ray.init(address="local", **own, **_QUIET)  # type: ignore[arg-type]
+        _warm_up()
         yield
+
+
+def _warm_up() -> None:
+    """A worker imports what its tasks will need, while this process imports the flow's part."""
+    import ray
+
+    def load() -> None:
+        # Imports make many objects, and no garbage.
+        gc.disable()
+        importlib.import_module("prefect.task_engine")
+        importlib.import_module("caltrop_tasks.stages")
+        gc.freeze()
+        gc.enable()
+
+    loaded = ray.remote(num_cpus=0)(load).remote()
+    for module in ("prefect.flow_engine", "caltrop_tasks.launch"):
+        importlib.import_module(module)
+    # A task that came sooner would get another worker.
+    ray.wait([loaded])
 
 
 @contextmanager

@@ -1,8 +1,12 @@
-"""Serves the three deployments from one machine."""
+"""Serves the deployments from one machine."""
 
 import asyncio
+import contextvars
 import os
+import signal
+import threading
 from collections.abc import Callable
+from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +14,12 @@ from caltrop_core.errors import InputError
 from caltrop_core.extras import require_extra
 from caltrop_core.store import Store
 from caltrop_core.study.study import LoadedStudy
-from caltrop_flows.prefect_session import await_prefect, prefect_session
+from caltrop_flows.prefect_session import Server, await_prefect, prefect_session
 from caltrop_flows.ray_session import cluster_address
 from caltrop_flows.scratch import children_end_with_us
 
 DAILY = "0 3 * * *"
+_POLL_SECONDS = 2
 
 
 def deployments(
@@ -73,8 +78,58 @@ def serve(
     with prefect_session(home=store.folder / "prefect", port=port), children_end_with_us():
         url = await_prefect()
         # Without a cluster, a run takes the whole machine.
-        runner = Runner(name="caltrop", limit=None if address else 1, pause_on_shutdown=True)
-        for deployment in served:
-            runner.add_deployment(deployment)
+        runner = Runner(name="caltrop", limit=None if address else 1, query_seconds=_POLL_SECONDS)
+        ids = [runner.add_deployment(deployment) for deployment in served]
+        if Server.current() == Server.LASTING:
+            _cancel_abandoned(ids)
         on_ready(url.removesuffix("/").removesuffix("/api"))
-        asyncio.run(runner.start())
+        _until_interrupted(runner)
+
+
+def _cancel_abandoned(deployment_ids: list[Any]) -> None:
+    """Our server forgets its leases when it stops, so it would never free the slots of a killed `serve`."""
+    from prefect import get_client
+    from prefect.client.schemas.actions import ArtifactCreate, GlobalConcurrencyLimitUpdate
+    from prefect.client.schemas.filters import FlowRunFilter
+    from prefect.states import Cancelled
+
+    from caltrop_flows.artifacts import STOPPED, as_html
+
+    under_way = {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}
+    ours = FlowRunFilter.model_validate({"deployment_id": {"any_": deployment_ids}, "state": under_way})
+    with get_client(sync_client=True) as client:
+        for run in client.read_flow_runs(flow_run_filter=ours):
+            client.set_flow_run_state(run.id, Cancelled(message=STOPPED), force=True)
+            text = as_html(STOPPED)
+            client.create_artifact(
+                ArtifactCreate(type="markdown", data=text, description=text, flow_run_id=run.id)
+            )
+        for deployment_id in deployment_ids:
+            if limit := client.read_deployment(deployment_id).global_concurrency_limit:
+                client.update_global_concurrency_limit(
+                    limit.name, GlobalConcurrencyLimitUpdate(active_slots=0)
+                )
+
+
+def _until_interrupted(runner: Any) -> None:
+    """An interrupt cancels the runs, and waits for them. A second one does not wait."""
+    ended: Future[None] = Future()
+
+    def run() -> None:
+        # The runs' processes inherit this. Only the runner stops them, and not while they are still starting.
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])
+        try:
+            ended.set_result(asyncio.run(runner.start()))
+        except BaseException as error:
+            ended.set_exception(error)
+
+    threading.Thread(target=contextvars.copy_context().run, args=[run], daemon=True).start()
+    try:
+        while not wait([ended], _POLL_SECONDS).done:
+            pass
+        ended.result()
+    except KeyboardInterrupt:
+        if runner.started:
+            runner.execute_in_background(runner.astop)
+            ended.result()
+        raise

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 
-from prefect import flow
 from pydantic import PositiveFloat
 
 from caltrop_core.experiment.experiment import Experiment
@@ -13,13 +14,15 @@ from caltrop_core.scheduler.unit import Stage
 from caltrop_core.store import Store
 from caltrop_core.study.study import LoadedStudy
 from caltrop_flows import artifacts
+from caltrop_flows.deployed import Ending, deployed
 from caltrop_flows.ray_session import cluster_address, ray_session
 from caltrop_flows.run import prepared
 
 
-@flow(name="study", flow_run_name=artifacts.named_after("study"), persist_result=False)
+@deployed("study", run_name=lambda form: Path(form.study).stem)
 def study_flow(
-    study: str,
+    ending: Ending,
+    study: str = "study.yaml",
     store: str | None = None,
     until: Stage = Stage.SCORE,
     teacher_only: bool = False,
@@ -29,12 +32,12 @@ def study_flow(
     """Runs a study, or resumes it.
 
     Args:
-        study: The study's YAML file.
-        store: The store's folder.
-        until: The last stage to run.
+        study: The study's YAML file, on the machine that runs it.
+        store: The store's folder. By default CALTROP_STORE, or .caltrop.
+        until: The last stage to run. `score` runs them all.
         teacher_only: Leave the students out, as a preflight does.
-        max_dollars: A cap on this run's spending, in place of the study's own.
-        ray_address: A Ray cluster to run on.
+        max_dollars: A cap on this run's spending. By default, the study's own.
+        ray_address: A Ray cluster, as ray://HOST:PORT. By default CALTROP_RAY_ADDRESS, or this machine alone.
     """
     experiment, watcher = prepared() or (
         Experiment(
@@ -42,12 +45,13 @@ def study_flow(
         ),
         None,
     )
+    ending.subject = experiment.study.name
+    ending.conclusion = partial(artifacts.of_study, experiment.store, experiment.study.name)
     carry_out(experiment, ray_address, watcher)
-    experiment.scheduler.raise_failures()
 
 
 def carry_out(experiment: Experiment, ray_address: str | None, watcher: Watcher | None = None) -> None:
-    """Takes every arm as far as it goes on Ray, and leaves the results as artifacts. Call inside a flow."""
+    """Takes every arm as far as it goes on Ray, and then raises what failed. Call inside a flow."""
     address, store = cluster_address(ray_address), experiment.store
 
     @contextmanager
@@ -62,4 +66,4 @@ def carry_out(experiment: Experiment, ray_address: str | None, watcher: Watcher 
     if not store.is_shared and (place := os.environ.get("CALTROP_SHARED")):
         store.share(place)
     experiment.carry_out(on_ray, watcher)
-    artifacts.of_study(store, experiment.study.name)
+    experiment.scheduler.raise_failures()

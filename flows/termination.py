@@ -5,10 +5,19 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+_received: list[bool] = []
+
+
+def _interrupt(*_: object) -> None:
+    # `timeout` signals both the process and its group. The second must not cut the clean-up short.
+    if not any(_received):
+        _received[0] = True
+        raise KeyboardInterrupt
+
 
 @contextmanager
-def interrupted_by_sigterm() -> Iterator[Callable[[], object]]:
-    """The block gets a `KeyboardInterrupt`, and the earlier handler gets the signal afterwards.
+def interrupted_by_sigterm(*, ends_process: bool = True) -> Iterator[Callable[[], object]]:
+    """The block gets a `KeyboardInterrupt`. After the outermost block, the earlier handler gets the signal.
 
     Prefect's handler raises an exception of its own, which Ray's compiled code does not pass on.
     Yields a call that takes the signal back from `ray.init`, which installs a handler too.
@@ -16,25 +25,19 @@ def interrupted_by_sigterm() -> Iterator[Callable[[], object]]:
     if threading.current_thread() is not threading.main_thread():
         yield lambda: None
         return
-    is_terminated = False
-
-    def interrupt(*_: object) -> None:
-        nonlocal is_terminated
-        # `timeout` signals both the process and its group. The second must not cut the clean-up short.
-        if not is_terminated:
-            is_terminated = True
-            raise KeyboardInterrupt
-
-    earlier = signal.signal(signal.SIGTERM, interrupt)
+    _received.append(False)
+    earlier = signal.signal(signal.SIGTERM, _interrupt)
     try:
-        yield lambda: signal.signal(signal.SIGTERM, interrupt)
+        yield lambda: signal.signal(signal.SIGTERM, _interrupt)
     except SystemExit as ended:
+        if ended.code != signal.SIGTERM:
+            raise
         # That is how Ray's handler ends a start.
-        is_terminated |= ended.code == signal.SIGTERM
-        raise
+        _received[0] = True
+        raise KeyboardInterrupt from None
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_DFL if earlier is None else earlier)
-        if is_terminated:
+        if _received.pop() and ends_process:
             if callable(earlier):
                 earlier(signal.SIGTERM, None)
             raise SystemExit(128 + signal.SIGTERM)

@@ -12,8 +12,9 @@ from caltrop_core.settings import Settings
 
 
 class Suspect(Model):
-    # A folder that holds a LoRA adapter for `model`.
-    adapter: str | None = None
+    adapter: str | None = Field(
+        default=None, description="A folder that holds a LoRA adapter for a local model."
+    )
 
     @model_validator(mode="after")
     def _adapter_is_local(self) -> Self:
@@ -25,35 +26,60 @@ class Suspect(Model):
 
 
 class AuditRequest(Settings):
-    # By default, the design that the first key commits to.
-    habit: str | None = None
-    models: list[Suspect] = []
-    responses: str | None = None
-    # Published rows, of which only some may be marked. They are one suspect.
-    dataset: str | None = None
-    columns: Columns = Columns()
-    # For a data set's marked share: how many of the owner's own replies carry the key, or a file of some.
-    compliance: float | None = Field(default=None, gt=0, le=1)
-    marked_sample: str | None = None
-    # Files of one key or of a key set, or env:VARIABLE.
-    key_files: list[str] = []
-    # By default, CALTROP_LEDGER, or the one beside each key file.
-    ledger: str | None = None
-    # For each suspect.
-    max_queries: PositiveInt | None = None
-    # For all suspects together.
-    max_dollars: PositiveFloat | None = None
-    # Only without a key, since a key commits to its own.
-    max_tokens: PositiveInt | None = None
-    # For a mark in the teacher's tokens: that model, or a folder with it.
-    tokenizer: str | None = None
-    # By default, all that a suspect permits, the strongest first.
-    test: Test | None = None
-    # Models whose likelihoods are subtracted. By default, the base of an adapter, if the design names it.
-    references: list[str] = []
-    # At the first match. By default not with a key set, since a suspect may carry several customers' keys.
-    stop_early: bool | None = None
-    bundle: str | None = None
+    habit: str | None = Field(
+        default=None,
+        description="A habit's name or file. By default, the design that the first key commits to.",
+    )
+    models: list[Suspect] = Field(
+        default=[], description="Suspects to ask. Leave `responses` and `dataset` empty."
+    )
+    responses: str | None = Field(default=None, description="A file of saved answers, in place of models.")
+    dataset: str | None = Field(
+        default=None, description="Published rows, of which only some may be marked: a file, or hf:NAME."
+    )
+    columns: Columns = Field(
+        default=Columns(), description="Only if a file's columns are not found by their usual names."
+    )
+    compliance: float | None = Field(
+        default=None,
+        gt=0,
+        le=1,
+        description="For a data set: the share of your own marked replies that show the key.",
+    )
+    marked_sample: str | None = Field(
+        default=None, description="For a data set: a file of your own marked replies."
+    )
+    key_files: list[str] = Field(
+        default=[], description="The file of a key or a key set, or env:VARIABLE. Never a key's text."
+    )
+    ledger: str | None = Field(
+        default=None, description="The keys' ledger. By default CALTROP_LEDGER, or the one beside each key."
+    )
+    max_queries: PositiveInt | None = Field(
+        default=None, description="The most requests to each suspect. By default, the design's own limit."
+    )
+    max_dollars: PositiveFloat | None = Field(
+        default=None, description="A cap on the spending, for all suspects together."
+    )
+    max_tokens: PositiveInt | None = Field(
+        default=None, description="The longest answer. Only without a key, since a key commits to its own."
+    )
+    tokenizer: str | None = Field(
+        default=None, description="For a mark in the teacher's tokens: that model, or a folder with it."
+    )
+    test: Test | None = Field(
+        default=None, description="By default, all that a suspect permits, the strongest first."
+    )
+    references: list[str] = Field(
+        default=[],
+        description="Models whose likelihoods are subtracted. By default, an adapter's known base.",
+    )
+    stop_early: bool | None = Field(
+        default=None, description="Stop at a suspect's first match. By default, unless a key set is tested."
+    )
+    bundle: str | None = Field(
+        default=None, description="A new folder for the evidence. By default, one in the store."
+    )
 
     @field_validator("key_files")
     @classmethod

@@ -22,10 +22,11 @@ if TYPE_CHECKING:
 class Price(Settings):
     """Dollars for a million tokens."""
 
-    input: NonNegativeFloat
-    output: NonNegativeFloat
-    # For input that the provider had in its cache. Without it, that costs the same.
-    cached_input: NonNegativeFloat | None = None
+    input: NonNegativeFloat = Field(description="For what the model reads.")
+    output: NonNegativeFloat = Field(description="For what the model writes.")
+    cached_input: NonNegativeFloat | None = Field(
+        default=None, description="For input in the provider's cache. By default, as other input."
+    )
 
     def of(self, read: int, written: int, *, cached: int = 0) -> float:
         saving = 0 if self.cached_input is None else min(cached, read) * (self.input - self.cached_input)
@@ -33,31 +34,63 @@ class Price(Settings):
 
 
 class Model(Settings):
-    model: str = Field(min_length=1)
-    engine: str = "local"
-    # Further settings for the provider, or for an engine of another package.
-    options: dict[str, JsonValue] = {}
-    reasoning_tokens: NonNegativeInt = 8192
+    model: str = Field(
+        min_length=1, description="PROVIDER/MODEL for the engine `api`; else a hub's name or a folder."
+    )
+    engine: str = Field(
+        default="local", description="`api` for a provider or a server; `local` or `vllm` for weights."
+    )
+    options: dict[str, JsonValue] = Field(
+        default={}, description="Further settings for the provider, or for a plug-in's engine."
+    )
+    reasoning_tokens: NonNegativeInt = Field(
+        default=8192, description="The most tokens of reasoning before an answer."
+    )
 
-    revision: str | None = None
-    precision: Precision | Literal["auto"] = "auto"
-    trust_remote_code: bool = False
-    # What its tasks ask of Ray. By default, that follows from the model's size and the cluster's nodes.
-    gpus: PositiveInt | None = None
-    cpus: PositiveInt | None = None
+    revision: str | None = Field(
+        default=None, description="A branch or commit on the hub. By default, the latest."
+    )
+    precision: Precision | Literal["auto"] = Field(
+        default="auto", description="For weights. `auto` takes the fastest that passes a check."
+    )
+    trust_remote_code: bool = Field(default=False, description="Run the code that comes with the weights.")
+    gpus: PositiveInt | None = Field(
+        default=None, description="Cards to ask of Ray. By default, as the model's size needs."
+    )
+    cpus: PositiveInt | None = Field(
+        default=None, description="Cores to ask of Ray. By default, a share of its node's."
+    )
 
-    api_base: str | None = None
-    api_key_env: str | None = Field(default=None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
-    concurrency: PositiveInt = 32
-    timeout: PositiveFloat = 120.0
-    retries: NonNegativeInt = 6
-    requests_per_minute: PositiveFloat | None = None
-    tokens_per_minute: PositiveFloat | None = None
-    price: Price | None = None
-    batch: bool = False
+    api_base: str | None = Field(
+        default=None, description="The server's address. By default, the provider's own."
+    )
+    api_key_env: str | None = Field(
+        default=None,
+        pattern=r"^[A-Za-z_][A-Za-z0-9_]*$",
+        description="The name of the variable that holds the API key. Never the key.",
+    )
+    concurrency: PositiveInt = Field(default=32, description="Requests at a time.")
+    timeout: PositiveFloat = Field(default=120.0, description="Seconds to wait for a reply.")
+    retries: NonNegativeInt = Field(default=6, description="How often a failed request is sent again.")
+    requests_per_minute: PositiveFloat | None = Field(
+        default=None, description="A limit to keep. By default, none."
+    )
+    tokens_per_minute: PositiveFloat | None = Field(
+        default=None, description="A limit to keep. By default, none."
+    )
+    price: Price | None = Field(
+        default=None, description="Dollars for a million tokens. By default, LiteLLM's list."
+    )
+    batch: bool = Field(
+        default=False, description="Use the provider's batch API: half the price, and slower."
+    )
 
-    folder: str | None = None
-    requests_per_file: PositiveInt | None = None
+    folder: str | None = Field(
+        default=None, description="For the engine `file`: where requests and answers are exchanged."
+    )
+    requests_per_file: PositiveInt | None = Field(
+        default=None, description="For the engine `file`: the most requests in one."
+    )
 
     @model_validator(mode="after")
     def _engine_has_precision(self) -> Self:

@@ -8,6 +8,8 @@ from functools import lru_cache
 from typing import Any
 from uuid import UUID
 
+from pydantic import Field
+
 from caltrop_core.readers.rows import Fault, Row
 from caltrop_core.settings import Settings
 
@@ -15,11 +17,11 @@ from caltrop_core.settings import Settings
 class Columns(Settings):
     """Column names, for files whose own are unusual or ambiguous."""
 
-    prompt: str | None = None
-    response: str | None = None
-    model: str | None = None
-    task_id: str | None = None
-    library: str | None = None
+    prompt: str | None = Field(default=None, description="The column of prompts.")
+    response: str | None = Field(default=None, description="The column of answers.")
+    model: str | None = Field(default=None, description="The column that names who answered.")
+    task_id: str | None = Field(default=None, description="The column of a benchmark's task ids.")
+    library: str | None = Field(default=None, description="The column that names a prompt's library.")
 
 
 # For each field, its usual names from best to worst. Two names of one rank in a row are ambiguous.

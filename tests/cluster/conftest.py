@@ -122,10 +122,10 @@ def nodes():
 
 
 @pytest.fixture(scope="module")
-def prefect():
+def prefect(tmp_path_factory):
     from prefect import get_client
 
-    with prefect_session():
+    with prefect_session(home=tmp_path_factory.mktemp("prefect")):
         await_prefect()
         with get_client(sync_client=True) as client:
             yield client
