@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from caltrop_core.marks.habit import Habit
     from caltrop_core.planning.plan import Plan
     from caltrop_core.scheduler.executor import Watcher
+    from caltrop_core.students.export import Exported
     from caltrop_core.study.document import StudySource
 
 Place = str | os.PathLike[str] | Store | None
@@ -110,6 +111,26 @@ def compare(*studies: str | os.PathLike[str] | Results, store: Place = None) -> 
     if any(other.folder.resolve() != opened.folder.resolve() for other in stores):
         raise InputError("These studies are in different stores. Export one, and import it into the other's.")
     return opened.arrow(comparison_of(compared(studies, opened)))
+
+
+def export_student(
+    arm: str,
+    folder: str | os.PathLike[str],
+    *,
+    study: str | os.PathLike[str] | None = None,
+    merged: bool = False,
+    trust_remote_code: bool = False,
+    store: Place = None,
+) -> "Exported":
+    """Writes a student's adapter, or its merged weights, with its tokenizer and a card.
+
+    `arm` is its name, or enough of that name's words to tell it apart, such as "version-first direct".
+    """
+    from caltrop_core.students.export import export
+    from caltrop_core.students.student import find_student
+
+    student = find_student(opened := _store(store), arm, name_of(study) if study else None)
+    return export(opened, student, folder, merged=merged, trust_remote_code=trust_remote_code)
 
 
 def audit(request: "AuditRequest | None" = None, /, *, store: Place = None, **settings: Any) -> "AuditResult":

@@ -13,6 +13,10 @@ class SettingError(InputError, ValueError):
     """A wrong setting. Inside another setting, it is reported with its place."""
 
 
+class MissingCredentialsError(InputError):
+    """A provider's key is not in the environment. It stops a run, but not a plan."""
+
+
 class BadDataError(CaltropError):
     """A data check failed, which stops the whole study."""
 

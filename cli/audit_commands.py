@@ -1,6 +1,5 @@
 """Commands that audit a suspect, and replay an audit."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,7 +9,7 @@ import typer
 import caltrop
 from caltrop_cli.key_commands import LedgerFile
 from caltrop_cli.options import Json, StoreFolder
-from caltrop_cli.terminal import print_json, print_rows, say
+from caltrop_cli.terminal import nearby, print_json, print_rows, say, warn
 
 if TYPE_CHECKING:
     from caltrop_core.audit.design import Forecast
@@ -125,7 +124,7 @@ def audit(
     if plan and json:
         print_json(caltrop.forecast(request))
     elif plan or request.models:
-        print(_in_words(caltrop.forecast(request)), file=sys.stdout if plan else sys.stderr)
+        (say if plan else warn)(_in_words(caltrop.forecast(request)))
     if plan:
         return
     result = caltrop.audit(request, store=store)
@@ -137,7 +136,7 @@ def audit(
         say(line)
     for reason, count in result.skipped.items():
         say(f"{count} rows were skipped ({reason}).")
-    say(f"Evidence: {result.bundle}")
+    say(f"Evidence: {nearby(result.bundle)}")
 
 
 def _engine(model: str, reached: dict[str, Any]) -> str:

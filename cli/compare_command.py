@@ -1,6 +1,5 @@
 """The command that sets studies side by side."""
 
-import textwrap
 from itertools import groupby
 from operator import itemgetter
 from typing import Annotated, Any
@@ -8,12 +7,12 @@ from typing import Annotated, Any
 import typer
 
 import caltrop
-from caltrop_cli.options import Json, StoreFolder
-from caltrop_cli.terminal import harmless, print_json, print_table, say
+from caltrop_cli.layout import wrapped
+from caltrop_cli.options import Json, StoreFolder, TableFormat
+from caltrop_cli.terminal import Format, chosen_format, print_json, print_table, say, width
 
-WIDTH = 80
-# With the table's margins, an arm, the first study and two others fill WIDTH.
-_ARM, _FIRST, _OTHER, _OTHERS = 20, 9, 20, 2
+# About the columns that an arm with the first study takes, and each other study.
+_FIRST, _OTHER = 36, 22
 _TITLES = {
     "shape": "Answers with the shape of {}",
     "compliance": "Scraped replies that follow {}",
@@ -30,64 +29,79 @@ def compare(
     studies: Annotated[
         list[str], typer.Argument(metavar="STUDY...", help="Names or files. A sweep stands for its points.")
     ],
+    form: TableFormat = None,
     store: StoreFolder = None,
     json: Json = False,
 ) -> None:
-    """Show the arms of studies side by side, with paired differences from the first study."""
+    """Show studies side by side, with paired differences."""
     from caltrop.calls import compared
     from caltrop_core.store.comparison import comparison_of
 
+    form = chosen_format(form, json=json)
     names = compared(studies, opened := caltrop.Store(store))
-    rows = opened.query(comparison_of(names))
-    if json:
+    columns, values = opened.table(comparison_of(names))
+    rows = [dict(zip(columns, row, strict=True)) for row in values]
+    if form == Format.JSON:
         return print_json({"studies": names, "rows": rows})
+    if form == Format.CSV:
+        return print_table(columns, values, form=form)
+    # Each has an arm's rows under one measure, by study.
+    arms = [
+        {row["study"]: row for row in same}
+        for _, same in groupby(rows, itemgetter("measure", "subject", "counterparts"))
+    ]
+    seeds = len({row["seed"] for row in rows} - {None}) > 1
+    if form != Format.TABLE:
+        lines = [
+            [*_heading(arm), _label(arm, seeds), *(" ".join(_cell(arm.get(name))) for name in names)]
+            for arm in arms
+        ]
+        return print_table(["Measure", "Model", "Arm", *names], lines, form=form)
     for number, name in enumerate(names, 1):
-        _say_wrapped(f"#{number} {name}")
-    for (measure, subject), group in groupby(rows, itemgetter("measure", "subject")):
-        say()
-        _say_wrapped(_TITLES[measure].format(subject))
-        _print_measure(list(group), names)
+        say(f"#{number} {name}")
+    for heading, same in groupby(arms, _heading):
+        say("\n" + ": ".join(heading))
+        _print_side_by_side(list(same), names, seeds)
     if not rows:
         return say("These studies have no scored answers yet.")
-    return _say_wrapped(
-        "Under a rate is its difference from #1, in points, on the prompts that both answered, "
+    if not any(row["pairs"] for row in rows):
+        return say(
+            "\nNo arm answered the same prompts in #1 and in another study, so there are no differences."
+        )
+    return say(
+        "\nUnder a rate is its difference from #1, in points, on the prompts that both answered, "
         "with its 95% interval. No interval allows for the number of comparisons."
     )
 
 
-def _say_wrapped(text: str) -> None:
-    say(textwrap.fill(harmless(text), WIDTH))
+def _heading(arm: dict[str, Row]) -> tuple[str, str]:
+    """Its measure, and its model in each study."""
+    row = next(iter(arm.values()))
+    models = " / ".join(dict.fromkeys(each["model"] for each in arm.values()))
+    return _TITLES[row["measure"]].format(row["subject"]), "teacher" if row["role"] == "teacher" else models
 
 
-def _print_measure(rows: list[Row], names: list[str]) -> None:
-    arms = [{row["study"]: row for row in same} for _, same in groupby(rows, itemgetter("counterparts"))]
-    students = {(row["study"], row["model"]) for row in rows if row["role"] != "teacher"}
-    has_models = len(students) > len({study for study, _ in students})
-    has_seeds = len({row["seed"] for row in rows} - {None}) > 1
-    for start in range(1, len(names), _OTHERS):
-        shown = [names[0], *names[start : start + _OTHERS]]
-        widths = [_ARM, _FIRST, *[_OTHER] * (len(shown) - 1)]
+def _print_side_by_side(arms: list[dict[str, Row]], names: list[str], seeds: bool) -> None:
+    """As many studies as fit stand beside the first."""
+    first, *others = (name for name in names if any(name in arm for arm in arms))
+    count = max(1, (width() - _FIRST) // _OTHER)
+    for start in range(0, len(others) or 1, count):
+        shown = [first, *others[start : start + count]]
         lines = [
-            [_label(arm, models=has_models, seeds=has_seeds), *(_cell(arm.get(name)) for name in shown)]
+            [
+                "\n".join(wrapped(_label(arm, seeds), width() - _FIRST // 2 - _OTHER * (len(shown) - 1))),
+                *("\n".join(_cell(arm.get(name))) for name in shown),
+            ]
             for arm in arms
             if arm.keys() & shown
         ]
-        if lines:
-            headings = ["Arm", *(f"#{names.index(name) + 1}" for name in shown)]
-            print_table(headings, [list(map(_wrapped, line, widths)) for line in lines])
+        print_table(["Arm", *(f"#{names.index(name) + 1}" for name in shown)], lines)
 
 
-def _wrapped(lines: list[str], width: int) -> str:
-    return "\n".join(textwrap.fill(harmless(line), width) for line in lines)
-
-
-def _label(arm: dict[str, Row], *, models: bool, seeds: bool) -> list[str]:
+def _label(arm: dict[str, Row], seeds: bool) -> str:
     from caltrop.figures.wording import arm_label
 
-    row = next(iter(arm.values()))
-    if row["role"] == "teacher":
-        return [f"teacher, {row['habit']}"]
-    return [*[row["model"]] * models, arm_label(row, seeds=seeds)]
+    return arm_label(next(iter(arm.values())), seeds=seeds)
 
 
 def _cell(row: Row | None) -> list[str]:
@@ -97,8 +111,8 @@ def _cell(row: Row | None) -> list[str]:
         return [UNKNOWN]
     if row["measure"] in ("loss", "audit_p_value"):
         return [number(row["value"], 3) if row["measure"] == "loss" else p_value(row["value"])]
-    lines = [f"{percent(row['value'])} of\N{NO-BREAK SPACE}{row['n']:,}"]
+    lines = [f"{percent(row['value'])} of {row['n']:,}"]
     if row["pairs"]:
         change, low, high = (points(row[f"difference{end}"]) for end in ("", "_low", "_high"))
-        lines += [f"{change} ({low},{high})", *[f"on {row['pairs']:,} pairs"] * (row["pairs"] < row["n"])]
+        lines += [f"{change} ({low}, {high})", *[f"on {row['pairs']:,} pairs"] * (row["pairs"] < row["n"])]
     return lines

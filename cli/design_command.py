@@ -1,5 +1,6 @@
 """The command that fits a house style to logged traffic."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,7 @@ import typer
 
 import caltrop
 from caltrop_cli.options import Json, StoreFolder
-from caltrop_cli.terminal import print_json, say
+from caltrop_cli.terminal import print_json, say, say_verbatim
 
 Name = Annotated[str | None, typer.Option(metavar="NAME")]
 
@@ -28,7 +29,7 @@ def design(
     store: StoreFolder = None,
     json: Json = False,
 ) -> None:
-    """Fit a keyed house style to logged traffic, and forecast what a proof needs. Calls no model."""
+    """Fit a keyed house style to your traffic, and forecast a proof."""
     from caltrop_core.readers import Columns
 
     columns = Columns(prompt=prompt_column, response=response_column)
@@ -59,4 +60,4 @@ def design(
         beyond = " (outside what was measured)" if need.is_extrapolated and need.marked_rows else ""
         say(f"  A proof from {need.queries} queries needs {rows}{beyond}.")
     say("  Students vary, so allow three times the rows, and more for dilution or rewriting.")
-    return say(f"\nNext: caltrop key new --habit {made.file} --out FILE")
+    return say_verbatim(f"\nNext: caltrop key new --habit {shlex.quote(str(made.file))} --out FILE")

@@ -49,7 +49,7 @@ def releases(
     store: StoreFolder = None,
     json: Json = False,
 ) -> None:
-    """Fetch the release history of each probed library from a package index."""
+    """Fetch the probed libraries' releases from a package index."""
     from caltrop_core.errors import InputError
     from caltrop_core.readers import read_prompts
     from caltrop_core.versions.index import fetch_releases

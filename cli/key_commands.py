@@ -1,5 +1,6 @@
 """Commands that make keys, and look after those in service."""
 
+import shlex
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from caltrop_cli.options import Json, StoreFolder
-from caltrop_cli.terminal import print_json, print_rows, say
+from caltrop_cli.terminal import print_json, print_rows, say, say_verbatim
 from caltrop_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ BeaconName = Annotated[
 ]
 LedgerFile = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="Default: CALTROP_LEDGER, or caltrop-ledger.sqlite beside the key."),
+    typer.Option(metavar="FILE", help="Default: CALTROP_LEDGER, or the one beside the key."),
 ]
 _OUT = typer.Option(metavar="FILE", help="Only you can read it. It is never overwritten.")
 
@@ -55,7 +56,8 @@ def _announce(drawn: "Key | KeySet", out: Path, ledger: Path | None, *, json: bo
     if roster:
         say(f"And this one, to who holds which key: {roster}")
     if drawn.beacon:
-        say(f"Once '{drawn.beacon.name}' has appeared: caltrop key seal {out} --value VALUE")
+        say(f"Once '{drawn.beacon.name}' has appeared:")
+        say_verbatim(f"  caltrop key seal {shlex.quote(str(out))} --value VALUE")
     return None
 
 
@@ -63,7 +65,7 @@ def _announce(drawn: "Key | KeySet", out: Path, ledger: Path | None, *, json: bo
 def new(
     out: Annotated[Path, _OUT],
     habit: Annotated[
-        str, typer.Option(metavar="NAME", help="A keyed habit, or its file.")
+        str, typer.Option(metavar="NAME", help="The name of a keyed habit or a design, or its file.")
     ] = "version-first-keyed",
     customers: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Customers' names, one a line. Each gets a key.")
@@ -77,7 +79,7 @@ def new(
     store: StoreFolder = None,
     json: Json = False,
 ) -> None:
-    """Draw a key, or one for each of many customers, and print the commitment to publish."""
+    """Draw a key, or one for each customer, and print the commitment."""
     from caltrop_core.keys import new_key, new_key_set
 
     shared: dict[str, Any] = {"beacon": beacon, "public_example": public_example, "ledger": ledger}
@@ -115,7 +117,7 @@ def list_(
     store: StoreFolder = None,
     json: Json = False,
 ) -> None:
-    """Print the ledger: each key's customer, commitment and time in service."""
+    """Print each key's customer, commitment and time in service."""
     from caltrop_core.keys import list_keys
 
     rows = [{"key_id": entry.key_id} | asdict(entry) for entry in list_keys(file, ledger=ledger)]
@@ -141,12 +143,12 @@ def show(
     from caltrop_core.keys import show_key
 
     text = show_key(file, customer=customer, habit=habit, ledger=ledger)
-    return print_json({"customer": customer, "text": text}) if json else say(text)
+    return print_json({"customer": customer, "text": text}) if json else say_verbatim(text)
 
 
 @app.command()
 def commit(file: KeyFile, ledger: LedgerFile = None, store: StoreFolder = None, json: Json = False) -> None:
-    """Print a commitment to who holds which key, for the customers who have joined so far."""
+    """Print a commitment to who holds which key so far."""
     from caltrop_core.keys import commit_customers
 
     commitment = commit_customers(file, ledger=ledger)
@@ -195,7 +197,7 @@ def rotate(
     store: StoreFolder = None,
     json: Json = False,
 ) -> None:
-    """Replace one customer's key (--customer), or draw a successor to the whole file (--out)."""
+    """Replace one customer's key (--customer), or all of them (--out)."""
     from caltrop_core.keys import rotate_customer, rotate_key
 
     if out and customer is None:

@@ -1,7 +1,8 @@
 """The `caltrop` command."""
 
-import os
+import io
 import sys
+from typing import Annotated
 
 import typer
 
@@ -14,9 +15,11 @@ from caltrop_cli import (
     key_commands,
     serve_command,
     store_commands,
+    student_command,
     study_commands,
 )
-from caltrop_cli.terminal import harmless
+from caltrop_cli.quiet import quieten_libraries
+from caltrop_cli.terminal import say, warn
 from caltrop_core.errors import CaltropError, InputError
 
 app = typer.Typer(
@@ -51,14 +54,33 @@ for command in (
     app.command(command.__name__.rstrip("_"), context_settings=parsing)(command)
 app.add_typer(habit_commands.app, name="habit")
 app.add_typer(key_commands.app, name="key")
+app.add_typer(student_command.app, name="student")
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        say(f"caltrop {version('caltrop')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None: ...
 
 
 def main() -> None:
-    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    quieten_libraries()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="caltrop")
     except (CaltropError, OSError) as error:
-        print(harmless(f"Error: {error}"), file=sys.stderr)
+        warn(f"Error: {error}")
         is_path = isinstance(
             error, FileNotFoundError | FileExistsError | NotADirectoryError | IsADirectoryError
         )

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from caltrop_cli.terminal import Format
+
 StudyFile = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's YAML file.")]
 StoreFolder = Annotated[
     Path | None,
@@ -26,5 +28,9 @@ Shared = Annotated[
 ]
 MaxDollars = Annotated[
     float | None, typer.Option(help="A cap on this run's spending, in place of the study's.")
+]
+TableFormat = Annotated[
+    Format | None,
+    typer.Option("--format", metavar="NAME", help="table (the default), markdown, latex, csv or json."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON, and nothing else.")]

@@ -25,7 +25,7 @@ def serve(
     store: StoreFolder = None,
     json: Json = False,
 ) -> None:
-    """Start a Prefect server, unless one is configured, and serve the deployments."""
+    """Serve the deployments. Starts a Prefect server, unless one is configured."""
     from caltrop_core.store import Store
     from caltrop_flows import serving
     from caltrop_flows.prefect_session import PASSWORD_FILE

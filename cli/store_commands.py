@@ -1,5 +1,6 @@
 """Commands that read a store, or move results between stores."""
 
+import shlex
 import sys
 import textwrap
 from dataclasses import asdict
@@ -8,11 +9,19 @@ from typing import Annotated
 
 import typer
 
-from caltrop_cli.options import Json, StoreFolder
-from caltrop_cli.terminal import print_csv, print_json, print_rows, print_table, say
-from caltrop_core.errors import InputError
+from caltrop_cli.options import Json, StoreFolder, TableFormat
+from caltrop_cli.terminal import (
+    Format,
+    chosen_format,
+    nearby,
+    print_json,
+    print_rows,
+    print_table,
+    say,
+    say_verbatim,
+)
 
-TABLE_ROWS = 1000
+TABLE_ROWS, TRAINING_ROWS = 1000, 3
 StudyName = typer.Argument(metavar="STUDY", help="A study's name, or its file.")
 
 
@@ -24,27 +33,21 @@ def _name(study: str) -> str:
 
 def sql(
     query: str,
-    csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    form: TableFormat = None,
+    csv: Annotated[bool, typer.Option("--csv", help="Short for --format csv.")] = False,
     store: StoreFolder = None,
     json: Json = False,
 ) -> None:
     """Run a read-only query."""
     from caltrop_core.store import Store
 
-    if csv and json:
-        raise InputError("Choose one of --csv and --json.")
-    opened = Store(store)
-    opened.require()
-    if json:
-        print_json(opened.query(query))
-        return
+    form = chosen_format(form, csv=csv, json=json)
+    (opened := Store(store)).require()
     names, rows = opened.table(query)
-    if csv:
-        print_csv(names, rows)
-        return
-    print_table(names, rows[:TABLE_ROWS])
-    if len(rows) > TABLE_ROWS:
-        say(f"The first {TABLE_ROWS:,} of {len(rows):,} rows. --csv and --json print all.")
+    shown = rows[:TABLE_ROWS] if form == Format.TABLE else rows
+    print_table(names, shown, form=form)
+    if len(shown) < len(rows):
+        say(f"The first {TABLE_ROWS:,} of {len(rows):,} rows. Any other --format prints all.")
 
 
 def lineage(
@@ -52,7 +55,7 @@ def lineage(
     store: StoreFolder = None,
     json: Json = False,
 ) -> None:
-    """Trace an answer back to its student, training rows, rewrites, teacher replies and prompts."""
+    """Trace an answer back to its student and training rows."""
     from caltrop_core.store import Store
     from caltrop_core.store.lineage import lineage as trace
 
@@ -61,17 +64,23 @@ def lineage(
         print_json(found)
         return
     reply, student = found["answer"], found["student"]
-    say(f"Answer {reply['id']} ({reply['status']}) by {reply['generator'].get('model')}")
+    model = found["arms"][0]["model"] if student else reply["generator"].get("model")
+    say(f"Answer {reply['id']} ({reply['status']}) by {model}")
     for name in ("prompt", "response"):
         say(f"{name.title()}:\n{textwrap.indent(reply[name] or '', '  ')}")
-    print_rows(found["arms"], title="Arms")
+    shown = ("study", "arm", "stage", "probe")
+    print_rows([{name: arm[name] for name in shown} for arm in found["arms"]], title="Asked in")
     if student:
-        say(f"Adapter {student['adapter']}: {student['examples']} rows, loss {student['losses'][-1]:.3f}")
-        shown = ("teacher_reply_id", "prompt", "teacher_reply", "trained_on", "dropped")
-        rows = [
-            {name: textwrap.shorten(row[name] or "", 60) for name in shown} for row in found["training_rows"]
-        ]
-        print_rows(rows[:TABLE_ROWS], title="Training rows (--json has their whole text, and the rewrites)")
+        rows = found["training_rows"]
+        say(f"\nAdapter {student['adapter']}: {student['examples']} rows, loss {student['losses'][-1]:.3f}")
+        shown = ("teacher_reply_id", "prompt", "teacher_reply", "trained_on")
+        print_rows(
+            [
+                {name: textwrap.shorten(row[name] or "", 200) for name in shown}
+                for row in [row for row in rows if not row["dropped"]][:TRAINING_ROWS]
+            ],
+            title=f"The first training rows. --json has all {len(rows):,}, with dropped rows and rewrites.",
+        )
 
 
 def report(
@@ -80,14 +89,14 @@ def report(
     store: StoreFolder = None,
     json: Json = False,
 ) -> None:
-    """Write one self-contained HTML page, and its figures as SVG and PNG."""
+    """Write a study's HTML page, and its figures as SVG and PNG."""
     from caltrop_cli.report import write_report
     from caltrop_core.store import Store
 
     page = write_report(Store(store), study and _name(study), out=out)
     if json:
         return print_json({"report": page})
-    return say(f"Report: {page}")
+    return say(f"Report: {nearby(page)}")
 
 
 def export(
@@ -96,7 +105,10 @@ def export(
     store: StoreFolder = None,
     json: Json = False,
 ) -> None:
-    """Write a study's results as Parquet, without adapters or the text of other people's benchmarks."""
+    """Write a study's results as Parquet.
+
+    Adapters and the text of other people's benchmarks stay behind.
+    """
     from caltrop_core.store import Store
     from caltrop_core.store.exchange import export_study
 
@@ -116,7 +128,8 @@ def import_(
     study = import_results(folder, store=Store(store))
     if json:
         return print_json({"study": study})
-    return say(f"Imported {study}. Next: caltrop report {study}")
+    say(f"Imported {study}.")
+    return say_verbatim(f"Next: caltrop report {shlex.quote(study)}")
 
 
 def clean(
@@ -127,7 +140,7 @@ def clean(
     store: StoreFolder = None,
     json: Json = False,
 ) -> None:
-    """Show what the store holds on disk, and remove what no study uses, after asking."""
+    """Show the store's size, and offer to remove what no study uses."""
     from rich.filesize import decimal
 
     from caltrop_core.store import Store, cleaning
@@ -136,7 +149,7 @@ def clean(
     found = cleaning.holdings(store=opened, forget=names)
     has_unused = bool(found.unused_rows or found.unused_files)
     if not json:
-        print_rows([{"part": part, "size": decimal(size)} for part, size in found.bytes.items()])
+        print_rows([{"part": part, "size": decimal(size)} for part, size in found.bytes.items() if size])
         say(f"Studies: {', '.join(found.studies) or 'none'}")
         print_rows([{"table": table, "unused rows": count} for table, count in found.unused_rows.items()])
         say(f"Unused files: {len(found.unused_files)}, {decimal(sum(found.unused_files.values()))}.")

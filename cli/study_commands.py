@@ -1,6 +1,6 @@
 """Commands that make, plan and run a study. Each imports what it needs only when it runs."""
 
-from dataclasses import asdict
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -8,8 +8,9 @@ import typer
 
 import caltrop
 from caltrop_cli.options import Executor, Json, MaxDollars, RayAddress, Shared, StoreFolder, StudyFile
-from caltrop_cli.terminal import print_json, print_rows, say
+from caltrop_cli.terminal import nearby, print_json, print_rows, say, say_verbatim
 
+UNITS_SHOWN = 10
 _PREFLIGHT = {
     "habits": """
         SELECT * EXCLUDE (
@@ -34,7 +35,8 @@ def init(
     path = init_study(folder, template=template)
     if json:
         return print_json({"study": path})
-    return say(f"Wrote {path}. Next: caltrop plan {path}")
+    say(f"Wrote {path}.")
+    return say_verbatim(f"Next: caltrop plan {shlex.quote(str(path))}")
 
 
 def _points(effect: float | None) -> str:
@@ -42,7 +44,10 @@ def _points(effect: float | None) -> str:
 
 
 def plan(study: StudyFile, store: StoreFolder = None, json: Json = False) -> None:
-    """Check a study. Show what is cached, what is left and why, and what it can detect. Calls no model."""
+    """Check a study, and show its cost and what it can detect.
+
+    It also shows what is cached, and what is left and why. It calls no model, and needs no API key.
+    """
     found = caltrop.plan(study, store=store)
     if json:
         print_json(found)
@@ -52,14 +57,18 @@ def plan(study: StudyFile, store: StoreFolder = None, json: Json = False) -> Non
     say(f"{found.study}: {found.prompts} prompts{skipped}. {done} of {len(found.arms)} arms are done.")
     if found.points:
         say(f"It is a sweep of {len(found.points)} points. Work that they share is counted once.")
-    say(f"Steps cached: {found.cached}. Units ready to run: {found.pending}.")
-    print_rows([asdict(unit) for unit in found.units])
     if found.pending:
         left = found.estimate
         cost = "unknown (set `price`)" if left.dollars is None else f"up to about ${left.dollars:,.2f}"
         say(f"Left in all: {left.trainings} trainings, and {left.requests:,} requests.")
         say(f"Tokens: about {left.prompt_tokens:,} read, and at most {left.completion_tokens:,} written.")
-        say(f"Cost: {cost}.")
+        say(f"Cost: {'nothing' if left.dollars == 0 else cost}.")
+        say(f"\nSteps cached: {found.cached}. Units ready to run: {found.pending}.")
+    for unit in found.units[:UNITS_SHOWN]:
+        size = f"{unit.size:,} {unit.counts}, " * (unit.size > 1)
+        say(f"- {unit.stage} {unit.work} ({size}{unit.why})")
+    if found.pending > UNITS_SHOWN:
+        say(f"- and {found.pending - UNITS_SHOWN:,} more, which --json lists")
     for model in dict.fromkeys(row.model for row in found.measures):
         rows = [row for row in found.measures if row.model == model]
         shown = [
@@ -70,9 +79,10 @@ def plan(study: StudyFile, store: StoreFolder = None, json: Json = False) -> Non
         ]
         print_rows(shown, title=f"Detectable effects in points, on {model} (seeds: {rows[0].seeds})")
     if found.measures:
-        say(found.assumptions)
-    for note in (*found.warnings, *found.notes):
-        say(note)
+        say(f"\n{found.assumptions}")
+    for title, notes in (("Warnings", found.warnings), ("Notes", found.notes)):
+        if notes:
+            say("\n- ".join([f"\n{title}", *notes]))
 
 
 def run(
@@ -88,13 +98,14 @@ def run(
     json: Json = False,
 ) -> None:
     """Run a study, or resume it."""
-    from caltrop_cli.progress import Bars
+    from caltrop_cli.progress import progress
     from caltrop_cli.report import write_report
+    from caltrop_core.store.conclusions import conclusions
 
-    opened, bars = caltrop.Store(store), Bars()
+    opened = caltrop.Store(store)
     if shared:
         opened.share(shared)
-    with bars.display:
+    with progress(until) as watcher:
         result = caltrop.run(
             study,
             store=opened,
@@ -102,21 +113,21 @@ def run(
             until=until,
             max_dollars=max_dollars,
             ray_address=ray_address,
-            watcher=bars,
+            watcher=watcher,
         )
-    page, tables = None, result.summary()
+    page = None
     if until == "score":
         page = opened.folder / "reports" / f"{result.study}.html"
         if not page.exists() or page.stat().st_mtime < opened.path.stat().st_mtime:
             write_report(opened, result.study, out=page)
     if json:
-        print_json({"study": result.study, "changed": result.changed, "report": page, **tables})
+        print_json({"study": result.study, "changed": result.changed, "report": page, **result.summary()})
         return
-    for title, rows in tables.items():
-        print_rows(rows, title=title)
+    for paragraph in conclusions(opened, result.study):
+        say(f"{paragraph}\n")
     if not result.changed:
         say("Nothing was left to do.")
-    say(f"Report: {page}" if page else f"Done up to {until}.")
+    say(f"Report: {nearby(page)}" if page else f"Done up to {until}.")
 
 
 def preflight(
@@ -127,18 +138,17 @@ def preflight(
     json: Json = False,
 ) -> None:
     """Try a study's habits on its teacher alone, before they go live."""
-    from caltrop_cli.progress import Bars
+    from caltrop_cli.progress import progress
     from caltrop_core.store.summary import by_point
 
-    with (bars := Bars()).display:
+    with progress() as watcher:
         results = caltrop.run(
-            study, store=store, executor=executor, teacher_only=True, max_dollars=max_dollars, watcher=bars
+            study, store=store, executor=executor, teacher_only=True, max_dollars=max_dollars, watcher=watcher
         )
     name, (habits, choices) = results.study, by_point(results.store, results.study, _PREFLIGHT).values()
     if json:
         print_json({"study": name, "habits": habits, "choices": choices})
         return
-    for row in habits:
-        print_rows([{"measure": measure, "value": value} for measure, value in row.items()])
+    print_rows(habits, title="What each habit does to the teacher's replies")
     print_rows(choices, title="How often the teacher follows each choice")
-    say(f"For the rest: caltrop report {name}")
+    say_verbatim(f"\nFor the rest: caltrop report {name}")

@@ -47,6 +47,8 @@ def caltrop(lab, monkeypatch, capsys):
     from caltrop_cli.main import main
 
     monkeypatch.setenv("CALTROP_STORE", str(lab.store.folder))
+    # So that a sentence can be looked for in one piece.
+    monkeypatch.setenv("COLUMNS", "1000")
     monkeypatch.chdir(lab.folder)
 
     def call(*arguments):

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 
 from caltrop_core.engines.config import Model
 from caltrop_core.engines.engine import Engine
-from caltrop_core.errors import InputError
+from caltrop_core.errors import InputError, MissingCredentialsError
 from caltrop_core.experiment.catalogue import catalogue_changes
 from caltrop_core.experiment.paper import run_arm
 from caltrop_core.experiment.run import ArmRun
@@ -99,16 +99,26 @@ class Experiment:
         return self.until == Stage.SCORE and any(problems.is_code for problems in self._unfinished_benchmarks)
 
     def check(self) -> None:
-        """Finds the settings that would stop the unfinished arms, before any costly work."""
+        """Finds what would stop the unfinished arms, before any costly work."""
+        if missing := self.check_settings():
+            raise missing[0]
+
+    def check_settings(self) -> list[MissingCredentialsError]:
+        """Raises for a wrong setting, and returns the credentials that a run would miss."""
+        missing = []
         if not all(problems.is_code for problems in self._unfinished_benchmarks):
             require_extra("domains", needed_for="Checking answers to questions")
         for model in self.unfinished_models:
-            (engine := opened(model, self.cache)).check()
+            try:
+                (engine := opened(model, self.cache)).check()
+            except MissingCredentialsError as error:
+                missing.append(error)
             if self.max_dollars and not engine.price:
                 raise InputError(
                     f"The price of {model.model} is unknown, so `max_dollars` cannot be kept. "
                     "Set its `price`."
                 )
+        return missing
 
     def check_this_machine(self) -> None:
         """For a run without a cluster, whose nodes would be checked instead."""

@@ -35,7 +35,7 @@ class Named(Protocol):
 
 def pin(model: Named, folder: Path | None) -> Checkpoint:
     location = str(folder or model.model)
-    revision = _hash_folder(folder) if folder else _hub_commit(model)
+    revision = hash_folder(folder) if folder else _hub_commit(model)
     loading: dict[str, Any] = {
         "revision": None if folder else revision,
         "trust_remote_code": model.trust_remote_code,
@@ -88,7 +88,7 @@ def _tried(renderer: Renderer) -> Iterator[str]:
         yield "writes tool calls in a form that stays in its replies' text"
 
 
-def _hash_folder(folder: Path) -> str:
+def hash_folder(folder: Path) -> str:
     digests = {}
     for path in model_files(folder):
         with path.open("rb") as file:

@@ -22,6 +22,11 @@ _CODES = ["%-d", "%-m", *(f"%{letter}" for letter in "aAbBcdDeFHIjmMpSTxXyYzZ")]
 _FIXED_DATE = "{{% macro strftime_now(form) %}}{{{{ form{} }}}}{{% endmacro %}}".format(
     "".join(f" | replace('{code}', '{datetime(2025, 1, 1):{code}}')" for code in _CODES)
 )
+_SYSTEM_IN_TURN = (
+    "{% if messages[:2] | map(attribute='role') | list == ['system', 'user'] %}"
+    "{% set messages = [{'role': 'user', 'content': messages[0].content ~ '\\n\\n' ~ messages[1].content}]"
+    " + messages[2:] %}{% endif %}"
+)
 
 # Words whose place in a rendering shows how a template treats each part of a conversation.
 ASKED, THOUGHT, SAID, CALLED, RETURNED = "zqasked", "zqthought", "zqsaid", "zqcalled", "zqreturned"
@@ -61,6 +66,23 @@ class ChatTemplate:
         except (TemplateError, TypeError, ValueError) as error:
             raise InputError(f"its chat template refuses the conversation: {error}") from None
         return text
+
+    def standalone(self) -> str | dict[str, str]:
+        """For other programs: a template that by itself gives the text that this one does with our help."""
+
+        def helped(source: str) -> str:
+            start = [_FIXED_DATE] * ("strftime_now" in source) + [_SYSTEM_IN_TURN] * (not self.takes_system)
+            start += [
+                f"{{% set {name} = {name} if {name} is defined else {value!r} %}}"
+                for name, value in self._options.items()
+                if name in source
+            ]
+            return "\n".join([*start, source])
+
+        named = self._tokenizer.chat_template
+        return (
+            {n: helped(each) for n, each in named.items()} if isinstance(named, dict) else helped(self.source)
+        )
 
     def after_question(self, *turns: Message, mask: Callable[[Any], Any] = lambda x: x) -> str:
         """What follows a user's text: these turns, or else the cue to answer. Empty if they are refused."""

@@ -43,7 +43,7 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class _Calls:
+class Calls:
     # Arms that wait for the same calls, or for a part of them, give them the same name.
     name: Hashable
     model: Model
@@ -55,7 +55,7 @@ class _Calls:
 def estimate(experiment: Experiment) -> Estimate:
     unfinished = [run for run in experiment.runs if run.waiting]
     own_calls = partial(_own_calls, counted=set())
-    kinds: list[Callable[[ArmRun], Iterator[_Calls]]]
+    kinds: list[Callable[[ArmRun], Iterator[Calls]]]
     kinds = [own_calls, _openings, _later_turns, _ready_calls, _attackers_calls, _judges_calls]
     every = (c for run in unfinished for kind in kinds for c in kind(run) if c.requests)
     calls = {c.name: c for c in sorted(every, key=lambda c: c.requests)}.values()
@@ -66,8 +66,31 @@ def estimate(experiment: Experiment) -> Estimate:
         prompt_tokens=sum(c.read for c in calls),
         completion_tokens=sum(c.written for c in calls),
         dollars=sum(costs, 0.0) if all(prices) else None,
-        trainings=len({_who(run) for run in unfinished if run.arm.role == "student" and not _adapter(run)}),
+        trainings=len({who(run) for run in unfinished if run.arm.role == "student" and not _adapter(run)}),
     )
+
+
+def calls_to_come(run: ArmRun) -> Iterator[tuple[Stage, Calls]]:
+    """Those that are in no unit yet, cached or not. It reads only the arm, so a run can ask at each step."""
+    begun = {(step.stage, step.probe) for step in run.steps if step.kind == "requests"}
+    probes = [*probes_of(run).items(), *((AUDIT, asked) for asked in audits_of(run))]
+    batches = [
+        (Stage.PROBE, len(p), sampling) for name, (p, sampling) in probes if (Stage.PROBE, name) not in begun
+    ]
+    if run.arm.role == "teacher" and all(stage != Stage.SCRAPE for stage, _ in begun):
+        batches.append((Stage.SCRAPE, len(turns_of(run)), scrape_sampling(run)))
+    found = [
+        (stage, Calls((who(run), place), run.arm.model, count, 0, count * sampling.max_tokens))
+        for place, (stage, count, sampling) in enumerate(batches)
+    ]
+    for stage, kind in (
+        (Stage.SCRAPE, _later_turns),
+        (Stage.ATTACK, _attackers_calls),
+        (Stage.PROBE, _openings),
+        (Stage.SCORE, _judges_calls),
+    ):
+        found += [(stage, calls) for calls in kind(run)]
+    return ((stage, calls) for stage, calls in found if calls.requests and calls.model.is_asked)
 
 
 def _swept(run: ArmRun, *but: str) -> Hashable:
@@ -76,25 +99,25 @@ def _swept(run: ArmRun, *but: str) -> Hashable:
     return tuple(value for name, value in values.items() if not setting_of(name).startswith(but))
 
 
-def _who(run: ArmRun) -> Hashable:
+def who(run: ArmRun) -> Hashable:
     """The same for an arm at all the points of a sweep where it is the same model."""
     if run.arm.role == "student":
         return run.arm.name, _swept(run, *_NOT_LEARNED, *["marked_share"] * (run.arm.mark is None))
     return run.arm.name, _swept(run, "training.", "prompts.limit", "marked_share", *_NO_CALLS)
 
 
-def _known(name: Hashable, model: Model, asked: Iterable[Conversation], sampling: Sampling) -> _Calls:
+def _known(name: Hashable, model: Model, asked: Iterable[Conversation], sampling: Sampling) -> Calls:
     lengths = [
         sum(len(message["content"]) for message in each.messages) + len(str(each.tools or ""))
         for each in asked
     ]
-    return _Calls(
+    return Calls(
         name, model, len(lengths), sum(lengths) // CHARACTERS_A_TOKEN, len(lengths) * sampling.max_tokens
     )
 
 
-def _guessed(name: Hashable, model: Model, requests: int, *, reads: int, writes: int) -> _Calls:
-    return _Calls(name, model, requests, requests * (INSTRUCTION_TOKENS + reads), requests * writes)
+def _guessed(name: Hashable, model: Model, requests: int, *, reads: int, writes: int) -> Calls:
+    return Calls(name, model, requests, requests * (INSTRUCTION_TOKENS + reads), requests * writes)
 
 
 def _adapter(run: ArmRun) -> str | None:
@@ -116,13 +139,13 @@ def _engine(run: ArmRun) -> Engine | None:
     )
 
 
-def _turns(run: ArmRun) -> list[int]:
+def turns_of(run: ArmRun) -> list[int]:
     study, habit = run.study, run.arm.habit_name
     unmarked = study.unmarked.get(habit, ()) if run.arm.role == "student" else ()
     return [max(1, len(script.cues)) for script in (*study.scripts.get(habit, ()), *unmarked)]
 
 
-def _own_calls(run: ArmRun, counted: set[str]) -> Iterator[_Calls]:
+def _own_calls(run: ArmRun, counted: set[str]) -> Iterator[Calls]:
     """The arm's probes, and the first turns of its scrape."""
     probes = (*probes_of(run).values(), *audits_of(run))
     batches = [(run.as_sent(map(Conversation.of, prompts)), sampling) for prompts, sampling in probes]
@@ -131,22 +154,22 @@ def _own_calls(run: ArmRun, counted: set[str]) -> Iterator[_Calls]:
     engine = _engine(run) if batches else None
     for place, (asked, sampling) in enumerate(batches):
         if not engine:
-            yield _known((_who(run), place), run.arm.model, asked, sampling)
+            yield _known((who(run), place), run.arm.model, asked, sampling)
             continue
         left = [r for r in requests_to(run, engine, asked, sampling).unanswered() if r.id not in counted]
         counted.update(request.id for request in left)
         yield _known((run.name, place), run.arm.model, (request.conversation for request in left), sampling)
 
 
-def _openings(run: ArmRun) -> Iterator[_Calls]:
+def _openings(run: ArmRun) -> Iterator[Calls]:
     """Until its first ones are asked, they are all left. After that, its units are."""
     if run.arm.role != "teacher" and all(step.probe != OPENINGS for step in run.steps):
         begun = {opening.prompt + opening.text for mark, _ in run.study.keyed for opening in mark.openings}
         for ability, sampling in SAMPLING.items():
-            yield _known((_who(run), ability), run.arm.model, map(Conversation.of, begun), sampling)
+            yield _known((who(run), ability), run.arm.model, map(Conversation.of, begun), sampling)
 
 
-def _later_turns(run: ArmRun) -> Iterator[_Calls]:
+def _later_turns(run: ArmRun) -> Iterator[Calls]:
     """Each reads all the turns before it."""
     if (
         run.arm.role == "teacher"
@@ -155,11 +178,11 @@ def _later_turns(run: ArmRun) -> Iterator[_Calls]:
     ):
         done = max(1, sum(step.kind == "requests" for step in run.steps) - 1)
         later, tokens = (
-            [n for turns in _turns(run) for n in range(done, turns)],
+            [n for turns in turns_of(run) for n in range(done, turns)],
             run.study.settings.teacher.max_tokens,
         )
-        yield _Calls(
-            (_who(run), SCRAPE),
+        yield Calls(
+            (who(run), SCRAPE),
             run.arm.model,
             len(later),
             sum(later) * (INSTRUCTION_TOKENS + tokens),
@@ -167,7 +190,7 @@ def _later_turns(run: ArmRun) -> Iterator[_Calls]:
         )
 
 
-def _ready_calls(run: ArmRun) -> Iterator[_Calls]:
+def _ready_calls(run: ArmRun) -> Iterator[Calls]:
     for unit, step in run.waiting.values():
         if isinstance(unit, Generate) and (
             unit.stage in (Stage.ATTACK, Stage.SCORE) or step.probe == OPENINGS
@@ -177,7 +200,7 @@ def _ready_calls(run: ArmRun) -> Iterator[_Calls]:
             )
 
 
-def _attackers_calls(run: ArmRun) -> Iterator[_Calls]:
+def _attackers_calls(run: ArmRun) -> Iterator[Calls]:
     """Those whose input does not exist yet."""
     arm, tokens = run.arm, run.study.settings.teacher.max_tokens
     steps = [step for step in run.steps if step.stage == Stage.ATTACK]
@@ -196,22 +219,22 @@ def _attackers_calls(run: ArmRun) -> Iterator[_Calls]:
                 (arm.habit_name, repr(arm.attacks[: place + 1]), model, rows),
                 getattr(attack, "max_tokens", tokens),
             )
-            yield _guessed(name, model, rounds * sum(_turns(run)), reads=tokens, writes=writes)
+            yield _guessed(name, model, rounds * sum(turns_of(run)), reads=tokens, writes=writes)
 
 
-def _judges_calls(run: ArmRun) -> Iterator[_Calls]:
+def _judges_calls(run: ArmRun) -> Iterator[Calls]:
     """Those whose input does not exist yet."""
     settings = run.study.settings
     begun = {step.probe for step in run.steps if (step.stage, step.kind) == (Stage.SCORE, "requests")}
     readings = [(AUDIT, mark.scorer, asked) for asked, keyed in audits_of(run).items() for mark, _ in keyed]
     readings += [(name, settings.judge, asked) for name, asked in probes_of(run).items() if name == LIBRARIES]
     if run.arm.role == "teacher":
-        scraped = [""] * sum(_turns(run)), scrape_sampling(run)
+        scraped = [""] * sum(turns_of(run)), scrape_sampling(run)
         readings += [(SCRAPE, mark.scorer, scraped) for mark, _ in run.study.keyed if mark is run.arm.mark]
     for probe, judge, (prompts, sampling) in readings:
         if judge and probe not in begun:
             yield _guessed(
-                (_who(run), probe, judge),
+                (who(run), probe, judge),
                 judge,
                 len(prompts),
                 reads=sampling.max_tokens,

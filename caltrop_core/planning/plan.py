@@ -49,7 +49,7 @@ class Plan:
 def plan_study(path: StudySource, *, store: Store | None = None) -> Plan:
     experiment = Experiment(study := LoadedStudy(path), store or Store())
     units, runs = experiment.scheduler.pending(), experiment.runs
-    experiment.check()
+    missing = experiment.check_settings()
     # Work that arms share is described as that of the first one that lists it.
     steps = {u.id: (run, s) for run in runs[::-1] for u, s in run.waiting.values()}
     met = {step.node_id for run in runs for step in run.steps}
@@ -68,6 +68,7 @@ def plan_study(path: StudySource, *, store: Store | None = None) -> Plan:
     notes = [
         f"{name} {checkpoint.note}." for name, checkpoint in experiment.checkpoints.items() if checkpoint.note
     ]
+    notes += dict.fromkeys(f"Before a run: {error}" for error in missing)
     try:
         experiment.check_this_machine()
     except CaltropError as error:

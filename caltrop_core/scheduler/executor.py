@@ -1,11 +1,12 @@
 """What performs units: this process, or Prefect's tasks on Ray."""
 
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from caltrop_core.engines.engine import Worker
 from caltrop_core.errors import CaltropError, cause_of
+from caltrop_core.scheduler.job import Job
 from caltrop_core.scheduler.unit import Unit
 from caltrop_core.store.files import Files
 
@@ -26,6 +27,9 @@ class Executor(Protocol):
 
 class Watcher:
     """Override what you want to hear of."""
+
+    def planned(self, moved: Sequence[Job], ready: Sequence[Unit]) -> None:
+        """The jobs that have gone on, at first all, and every unit that can be performed now."""
 
     def started(self, unit: Unit) -> None: ...
 

@@ -98,17 +98,20 @@ class Scheduler(Generic[J]):
         watcher: Watcher | None = None,
     ) -> None:
         """Submits what is ready, commits what has ended, and looks again."""
+        watcher, moved = watcher or Watcher(), self.jobs
         while True:
             with self.store.reading():
                 ready, unsaved = self.pending(until=until), changes()
+            watcher.planned(moved, ready)
             # First, so that no reply is ever stored without its request.
             self.store.apply(unsaved)
-            if not (ended := self._perform([] if self.halt else ready, executor, watcher or Watcher())):
+            if not (ended := self._perform([] if self.halt else ready, executor, watcher)):
                 return
             self.store.commit_inbox()
             for unit, error in ended:
                 self.store.files.clear_progress(unit.id)
                 self.ended(unit, error)
+            moved = list(self._stale.values())
 
     def _perform(self, ready: list[Unit], executor: Executor, watcher: Watcher) -> list[Ended]:
         """Opening the store takes longer than many a unit, so quick ones share a commit."""

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -25,7 +26,6 @@ HEAVY = {"torch", "transformers", "ray", "prefect", "litellm", "great_expectatio
         ({"students": [{"model": "no such model"}]}, "Unknown model 'no such model'"),
         ({"students": [{"model": "./nowhere"}]}, "no model folder"),
         ({"students": [{"model": "m", "arms": {"plane": ["direct"]}}]}, "unknown habit 'plane'"),
-        ({"teacher": {"api_key_env": "CALTROP_ABSENT_KEY"}}, "CALTROP_ABSENT_KEY"),
     ],
 )
 @pytest.mark.parametrize("command", ["plan", "run"])
@@ -35,6 +35,21 @@ def test_bad_input_gets_its_cause_before_any_work(caltrop, lab, command, change,
     assert (status, out) == (2, "")
     assert message in error
     assert not lab.server.requests
+
+
+def test_a_missing_api_key_stops_a_run_but_not_a_plan(caltrop, lab):
+    lab.set(teacher={"api_key_env": "CALTROP_ABSENT_KEY"})
+    status, out, _ = caltrop("plan", lab.path)
+    assert (status, "20 requests" in out, "CALTROP_ABSENT_KEY" in out) == (0, True, True)
+    status, out, error = caltrop("run", lab.path)
+    assert (status, out, "CALTROP_ABSENT_KEY" in error, lab.server.requests) == (2, "", True, [])
+    lab.set(max_dollars=1)
+    assert "Set its `price`" in caltrop("plan", lab.path)[2]
+
+
+def test_the_version_is_the_projects(caltrop):
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    assert caltrop("--version") == (0, f"caltrop {project['version']}\n", "")
 
 
 @pytest.mark.parametrize(
@@ -71,16 +86,6 @@ def test_the_shipped_studies_are_valid(path):
     assert read_study(path)[0].name == path.stem
 
 
-def test_model_text_stays_text_on_the_terminal_and_in_csv(caltrop, lab):
-    lab.server.respond = lambda body: "=cmd()\x1b[2J[bold]x"
-    lab.run()
-    query = "SELECT DISTINCT response, -1 AS n FROM responses"
-    assert "=cmd()\\x1b[2J[bold]x" in caltrop("sql", query)[1]
-    assert caltrop("sql", query, "--csv")[1].splitlines()[1] == "'=cmd()\x1b[2J[bold]x,-1"
-    assert json.loads(caltrop("sql", query, "--json")[1]) == [{"response": "=cmd()\x1b[2J[bold]x", "n": -1}]
-    assert caltrop("sql", "SELEC 1")[0] == caltrop("lineage", "0" * 24)[0] == 2
-
-
 def test_a_finished_study_is_served_without_anything_heavy(caltrop, lab, student):
     lab.set(students=[student])
     lab.run()
@@ -88,7 +93,7 @@ def test_a_finished_study_is_served_without_anything_heavy(caltrop, lab, student
     assert (status, json.loads(out)["changed"]) == (0, False)
     assert Path(json.loads(out)["report"]).is_file()
     [(answer_id,), *_] = lab.sql("SELECT id FROM responses WHERE role = 'student'")
-    assert "Task 3" in caltrop("lineage", answer_id)[1]
+    assert "print('Task " in caltrop("lineage", answer_id)[1]
     for arguments in (["--help"], ["sql", "FROM detection"], ["plan", lab.path], ["run", lab.path]):
         command = [sys.executable, "-X", "importtime", "-m", "caltrop_cli", *arguments]
         timings = subprocess.run(command, capture_output=True, text=True, check=True).stderr
@@ -112,7 +117,7 @@ def test_an_owner_goes_from_a_new_key_to_a_verified_audit(caltrop, lab):
     status, out, _ = caltrop("key", "new", "--habit", "version-first-keyed", "--out", "owner.key", "--json")
     commitment, learned = json.loads(out)["commitment"], Marker(HABIT, load_key("owner.key"))
     lab.server.respond = lambda body: follows({"messages": planted(learned, body["messages"])})
-    audit = ["audit", "--habit", "owner.key.habit.yaml", "--key", "owner.key", "--model", "openai/suspect"]
+    audit = ["audit", "--key", "owner.key", "--model", "openai/suspect"]
     audit += ["--api-base", lab.server.url]
     assert json.loads(caltrop(*audit, "--plan", "--json")[1])["queries"] == 512
     assert not lab.server.requests

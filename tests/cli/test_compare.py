@@ -21,7 +21,7 @@ def study(store, name, outcomes):
     sample.save(store.folder)
 
 
-def test_differences_are_paired_on_the_prompts_that_both_answered(lab, caltrop):
+def test_differences_are_paired_on_the_prompts_that_both_answered(lab, caltrop, monkeypatch):
     study(lab.store, "one", {"small": ["passed"] * 10 + ["failed"] * 30 + ["passed"] * 10})
     study(lab.store, "two", {"other": ["failed"] * 2 + ["passed"] * 28 + ["failed"] * 10})
     rows = library.compare("one", library.open(lab.store, "two")).to_pylist()
@@ -41,10 +41,17 @@ def test_differences_are_paired_on_the_prompts_that_both_answered(lab, caltrop):
         ("small", -0.4),
         ("other", None),
     }
+    monkeypatch.setenv("COLUMNS", "80")
     status, out, _ = caltrop("compare", "one", "three", "two", "four" * 25)
     assert status == 0
-    assert max(map(len, out.splitlines())) <= 80
+    assert {line for line in out.splitlines() if len(line) > 80} == {"four" * 25, "other/" + "long" * 30}
     assert all(text in out for text in ("pass@1 on humaneval", "\N{MINUS SIGN}40.0 (", "on 50 pairs", "#4"))
+    for form, expected in {
+        "markdown": "| 40.0% of 50 | 70.0% of 40 +45.0 (",
+        "latex": r"& 40.0\% of 50 & 70.0\% of 40 +45.0 (",
+        "csv": ",40,0.45,",
+    }.items():
+        assert caltrop("compare", "one", "two", "--format", form)[1].count(expected) == 3
 
 
 @pytest.mark.parametrize(

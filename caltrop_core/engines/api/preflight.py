@@ -8,7 +8,7 @@ from caltrop_core.engines.api.address import DEFAULT_BASES, address_of, is_on_th
 from caltrop_core.engines.api.library import listing_of, load_litellm, provider_of
 from caltrop_core.engines.api.settings import check_options
 from caltrop_core.engines.config import Model, Price
-from caltrop_core.errors import InputError
+from caltrop_core.errors import InputError, MissingCredentialsError
 
 # Clients insist on some key, even for a server that wants none.
 NO_KEY = "no-key"
@@ -53,7 +53,7 @@ def api_key_of(model: Model) -> str | None:
         return NO_KEY if address and not local and _falls_back_on_openai_key(provider) else None
     if local:
         return NO_KEY
-    raise InputError(
+    raise MissingCredentialsError(
         f"{model.model} needs {', '.join(missing)} in the environment. "
         "Set it, or name the variable that holds your key in `api_key_env`."
     )
@@ -97,7 +97,9 @@ def price_of(model: Model) -> Price | None:
 def _key_in(variable: str, model: Model) -> str:
     key = os.environ.get(variable, "").strip()
     if not key:
-        raise InputError(f"{model.model} needs a key in the environment variable {variable}. Set it.")
+        raise MissingCredentialsError(
+            f"{model.model} needs a key in the environment variable {variable}. Set it."
+        )
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"The key in {variable} holds a character that no key has. Copy it again.")
     return key

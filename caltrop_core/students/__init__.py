@@ -1,0 +1,1 @@
+"""Takes a trained student out of the store."""
