@@ -30,7 +30,8 @@ WITHOUT_STORE = """
 init new
 design --traffic answers.jsonl --out design.yaml
 key new --out one.key
-key show one.key
+key new --habit quiet-code --out quiet.key
+key show quiet.key
 key new --out set.key --customers customers.txt --beacon later
 key seal set.key --value 42
 key list
@@ -40,7 +41,7 @@ key rotate set.key --customer acme
 audit --key one.key --model openai/x --api-base http://127.0.0.1:1/v1 --plan
 score --benchmark problems.jsonl --responses solutions.jsonl
 caltrop.design("answers.jsonl", "other.yaml")
-caltrop.new_key("version-first-keyed", "two.key")
+caltrop.new_key("quiet-code", "two.key")
 caltrop.show_key("two.key")
 caltrop.list_keys()
 """

@@ -1,12 +1,13 @@
 """Commands on habits."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from caltrop_cli.options import Json, StoreFolder
-from caltrop_cli.terminal import print_json, say
+from caltrop_cli.terminal import print_json, say, say_verbatim
 
 app = typer.Typer(help="Work with habits.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -26,4 +27,5 @@ def export(
     written = export_habit(study, habit, out, point=point, store=store)
     if json:
         return print_json({"habit": out, "detector_id": written.detector_id})
-    return say(f"Wrote {out}. Next: caltrop audit --habit {out} --responses FILE")
+    say(f"Wrote {out}.")
+    return say_verbatim(f"Next: caltrop audit --habit {shlex.quote(str(out))} --responses FILE")

@@ -132,17 +132,17 @@ class TimeLeft:
         rates = {kind: seconds / done for kind, (seconds, done) in measured.items() if done}
 
         left: dict[Kind, float] = defaultdict(float)
-        later = {name: rest for work in self._later.values() for name, *rest in work}
-        for stage, kind, amount in later.values():
+        later = {each[0]: each for work in self._later.values() for each in work}
+        for _, stage, kind, amount in later.values():
             left[kind] += amount * stage.is_within(self._until)
         for unit in self._ready.values():
             left[kind_of(unit)] += unit.size * (unit.id not in self._running)
         for each in self._running.values():
+            kind, count = kind_of(each.unit), float(each.last[1])
             # What a batch has under way is not in its count.
-            rate = _rate(kind_of(each.unit), rates)
-            is_paced = each.measured[1] or not rate
-            done = each.last[1] if is_paced else max(each.last[1], (clock - each.since) / (rate or 1))
-            left[kind_of(each.unit)] += max(0, each.unit.size - done)
+            if not each.measured[1] and (rate := _rate(kind, rates)):
+                count = max(count, (clock - each.since) / rate)
+            left[kind] += max(0, each.unit.size - count)
 
         known = {kind: _rate(kind, rates) for kind, amount in left.items() if amount}
         costly = {Generate.__name__, Distil.__name__}
