@@ -62,7 +62,7 @@ class Results:
         return summary(self.store, self.study)
 
     def figures(self) -> "dict[str, Figure]":
-        """The report's figures that there are rows for, as Matplotlib's. For a sweep, see `points`."""
+        """The report's figures that there are rows for, as Matplotlib's."""
         from caltrop.figures.drawing import draw
         from caltrop.figures.rows import read_rows
 

@@ -97,7 +97,7 @@ def test_the_tutorial_runs_and_a_notebook_shows_text_as_text(lab, student, monke
     assert sorted(found["arms"]["arm"]) == ["plain, direct", "version-first, direct", "version-first, filter"]
     assert (lab.folder / "detection.png").read_bytes().startswith(b"\x89PNG")
     shown = found["results"]._repr_html_()
-    assert ("is_caltrop" in shown, shown.count("<img"), "<b>" in shown) == (True, 2, False)
+    assert ("is_caltrop" in shown, shown.count("<img"), "<b>" in shown) == (True, 3, False)
 
 
 @pytest.fixture(scope="module")

@@ -5,9 +5,14 @@ import io
 import matplotlib
 from matplotlib.figure import Figure
 
-from caltrop.figures import arena, paper
+from caltrop.figures.bars import bars
+from caltrop.figures.charts import charts
+from caltrop.figures.curves import Curves, curves, plot
 from caltrop.figures.style import STYLE
 from caltrop_core.store.tables import Rows
+
+# A long sweep's figure is drawn more coarsely.
+_MOST_PIXELS = 12_000
 
 
 def has_seeds(results: dict[str, Rows]) -> bool:
@@ -16,20 +21,18 @@ def has_seeds(results: dict[str, Rows]) -> bool:
 
 @matplotlib.rc_context(STYLE)
 def encoded(figure: Figure, suffix: str) -> bytes:
-    content = io.BytesIO()
-    figure.savefig(content, format=suffix, dpi=150, metadata={"Date": None, "Creator": None})
+    content, dpi = io.BytesIO(), min(150, _MOST_PIXELS / figure.get_figheight())
+    figure.savefig(content, format=suffix, dpi=dpi, metadata={"Date": None, "Creator": None})
     return content.getvalue()
 
 
 @matplotlib.rc_context(STYLE)
 def draw(results: dict[str, Rows]) -> dict[str, Figure]:
     """Each figure that there are rows for."""
-    seeds = has_seeds(results)
-    drawn = {
-        "figure-2": paper.false_versions(results["false_versions"], seeds=seeds),
-        "figure-3": paper.detection(results["detection"], seeds=seeds),
-        "evidence-by-queries": arena.by_queries(results["key_curves"]),
-        "evidence-by-rows": arena.by_rows(results["evidence_by_rows"], seeds=seeds),
-        "evidence-by-share": arena.by_share(results["mark_matrix"], seeds=seeds),
-    }
-    return {name: figure for name, figure in drawn.items() if figure is not None}
+    drawn = {name: bars(chart) for name, chart in charts(results)}
+    return drawn | {name: plot(each) for name, each in curves(results, seeds=has_seeds(results))}
+
+
+@matplotlib.rc_context(STYLE)
+def for_a_phone(each: Curves) -> Figure:
+    return plot(each, narrow=True)

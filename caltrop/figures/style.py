@@ -2,7 +2,10 @@
 
 from typing import Any
 
-INK, MUTED, RULE, WASH = "#1f2430", "#667085", "#e4e7ec", "#f4f5f7"
+INK, MUTED, RULE, WASH = "#1f2430", "#586174", "#e4e7ec", "#f4f5f7"
+# These differ in lightness too, and each is also told by its label or its marker.
+ACCENT, BASELINE = "#e8833a", "#aab2c0"
+COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", INK]
 WIDTH = 10.5
 STYLE: dict[Any, Any] = {
     "font.size": 9.5,

@@ -1,17 +1,18 @@
 """How numbers and arms are written, in the page and in its figures."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 UNKNOWN = "\N{EN DASH}"
+_FINDINGS = {"uncounted": "still shows", "missing": "unfinished"}
 
 
 def percent(share: float | None) -> str:
     return UNKNOWN if share is None else f"{100 * share:.1f}%"
 
 
-def signed(value: float | None) -> str:
-    return UNKNOWN if value is None else f"{value:+z.1f}".replace("-", "\N{MINUS SIGN}")
+def signed(value: float | None, places: int = 1) -> str:
+    return UNKNOWN if value is None else f"{value:+z.{places}f}".replace("-", "\N{MINUS SIGN}")
 
 
 def points(difference: float | None) -> str:
@@ -26,14 +27,28 @@ def p_value(value: float | None) -> str:
     return UNKNOWN if value is None else f"{value:.2g}"
 
 
+def span(values: Iterable[float], written: Callable[[float], str], between: str = "\N{EN DASH}") -> str:
+    """From the least to the greatest."""
+    ascending = sorted(values)
+    return between.join(dict.fromkeys(map(written, (ascending[0], ascending[-1]))))
+
+
+def finding(name: str) -> str:
+    return _FINDINGS.get(name, name.replace("_", " "))
+
+
+def at_point(label: str, row: Mapping[str, Any]) -> str:
+    return f"{label} at {row['at']}" if row.get("at") else label
+
+
 def arm_label(row: Mapping[str, Any], *, seeds: bool = False) -> str:
     """An arm among those of its model."""
     if row["role"] == "base":
-        return "base model"
+        return at_point("base model", row)
     label: str = row["habit"]
     if row["attack"] not in ("direct", "none"):
         label += f", {row['attack']}"
-    return with_seed(label, row, seeds=seeds)
+    return with_seed(at_point(label, row), row, seeds=seeds)
 
 
 def with_seed(label: str, row: Mapping[str, Any], *, seeds: bool) -> str:
@@ -44,9 +59,10 @@ def family(row: Mapping[str, Any]) -> str:
     return f"{row['model']} (teacher)" if row["role"] == "teacher" else str(row["model"])
 
 
-def grouped(rows: list[dict[str, Any]], key: str) -> dict[str, list[dict[str, Any]]]:
-    """Rows by a column, or by `family`, in the order in which they come."""
-    groups: dict[str, list[dict[str, Any]]] = {}
+def grouped(rows: list[dict[str, Any]], *columns: str) -> dict[Any, list[dict[str, Any]]]:
+    """Rows by one column or a tuple of several, in the order in which they come. `family` counts as one."""
+    groups: dict[Any, list[dict[str, Any]]] = {}
     for row in rows:
-        groups.setdefault(family(row) if key == "family" else row[key], []).append(row)
+        values = tuple(family(row) if column == "family" else row[column] for column in columns)
+        groups.setdefault(values if values[1:] else values[0], []).append(row)
     return groups

@@ -7,6 +7,7 @@ from functools import partial
 
 from caltrop_core.experiment.run import ArmRun
 from caltrop_core.identity import canonical
+from caltrop_core.marks.mark import Mark
 from caltrop_core.settings import without_addresses
 from caltrop_core.store import Store
 from caltrop_core.store.tables import (
@@ -22,6 +23,12 @@ from caltrop_core.store.tables import (
 from caltrop_core.study.study import LoadedStudy
 
 
+def _detection(mark: Mark) -> str | None:
+    """So that a report can show what matched, without the habit's file."""
+    own = mark.model_dump(mode="json", include={"detectors", "look_in"})
+    return canonical(own) if own else None
+
+
 def _described(study: LoadedStudy) -> Tables:
     settings = study.settings
     public = without_addresses(settings.model_dump(mode="json", exclude={"sweep"}))
@@ -31,6 +38,7 @@ def _described(study: LoadedStudy) -> Tables:
         "studies": [{"settings": public, "judge": judge, "min_effect": settings.min_effect}],
         "habits": [
             {"habit": mark.name, "instruction": getattr(mark, "instruction", ""), "damage": mark.damage}
+            | {"detection": _detection(mark)}
             for mark in study.marks
         ],
         "study_keys": [

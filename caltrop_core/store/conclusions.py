@@ -101,7 +101,8 @@ class _Mark:
             by_place.setdefault(self._on(rows), []).append(attack + figure(rows))
         # An owner needs to know of every attack that works.
         most = len(attacked) if finding == "erased" else _MOST_NAMES
-        return ", and ".join(_listed(by_place[place], most) + place for place in sorted(by_place))
+        everywhere = f" on {self._who(self.survival)}" * (len(by_place) > 1)
+        return ", and ".join(_listed(by_place[at], most) + (at or everywhere) for at in sorted(by_place))
 
     def sentences(self, margin: str) -> Iterator[str]:
         subject = f"The control, {self.name}," if self.is_control else self.name
@@ -128,7 +129,7 @@ class _Mark:
     def _harm(self, margin: str) -> Iterator[str]:
         for rows in _grouped(_having(self.verdicts, harmful="yes"), "measure", "probe").values():
             rise = _span(f"{100 * effect:.0f}" for effect in sorted(row["effect"] for row in rows))
-            yield f"raises {_harms(rows[0])} by {rise} points{self._on(rows)}"
+            yield f"raises {harm_name(rows[0])} by {rise} points{self._on(rows)}"
         if rows := _having(self.verdicts, harmful="no"):
             yield f"does no measured harm of {margin} or more{self._on(rows)}"
         if (rows := _having(self.verdicts, is_caltrop="yes")) and not self.is_for_proof:
@@ -225,22 +226,25 @@ def _reach(marks: list[_Mark], points: int) -> Iterator[str]:
         yield f"No finding allows for the sweep's {points} points, so confirm the best with other seeds."
 
 
-def _harms(verdict: dict[str, Any]) -> str:
+def harm_name(verdict: dict[str, Any]) -> str:
     if verdict["measure"] == "pass@1":
         return f"failed problems on {verdict['probe']}"
     return _HARMS.get(verdict["measure"], str(verdict["measure"]))
 
 
-def _student_names(points: dict[str, dict[str, Any]], arms: Rows) -> dict[tuple[str, str], str]:
+def model_namer(models: Iterable[str]) -> Callable[[str], str]:
     """A model goes without its owner's name, unless two would then be alike."""
-    models = {arm["model"]: arm["model"].rstrip("/").rpartition("/")[2] for arm in arms}
-    are_distinct = len(set(models.values())) == len(models)
+    short = {model: model.rstrip("/").rpartition("/")[2] for model in models}
+    return short.__getitem__ if len(set(short.values())) == len(short) else str
 
-    def name(study: str, model: str) -> str:
-        point = " ".join(f"{setting}={value}" for setting, value in points[study].items())
-        return (models[model] if are_distinct else model) + f" at {point}" * (len(points) > 1)
 
-    return {(arm["study"], arm["model"]): name(arm["study"], arm["model"]) for arm in arms}
+def _student_names(points: dict[str, dict[str, Any]], arms: Rows) -> dict[tuple[str, str], str]:
+    model = model_namer(arm["model"] for arm in arms)
+    at = {study: " ".join(f"{name}={value}" for name, value in own.items()) for study, own in points.items()}
+    return {
+        (arm["study"], arm["model"]): model(arm["model"]) + f" at {at[arm['study']]}" * (len(points) > 1)
+        for arm in arms
+    }
 
 
 def _having(rows: Rows, **values: object) -> Rows:

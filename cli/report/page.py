@@ -1,25 +1,27 @@
 """Fills the page's template, and writes it with its figures."""
 
 import base64
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from caltrop.figures import wording
+from caltrop.figures.charts import Topic, charts
 from caltrop.figures.rows import read_rows
+from caltrop_cli.report import answers
 from caltrop_core.errors import InputError
 from caltrop_core.store import Store
-from caltrop_core.store.summary import by_point, summary
+from caltrop_core.store.conclusions import conclusions, harm_name
+
+if TYPE_CHECKING:
+    import jinja2
 
 Pictures = dict[str, dict[str, bytes]]
-_POINTS = """
-    SELECT study AS name, count(*) AS arms, tally(1, status <> 'done') AS unfinished,
-        count(DISTINCT seed) AS seeds
-    FROM arms WHERE study = ? GROUP BY ALL"""
 
 
-def _render(template: str, *, seeds: bool, **values: Any) -> str:
+def _templates(*, seeds: bool) -> "jinja2.Environment":
     import jinja2
 
     templates = jinja2.Environment(
@@ -35,46 +37,83 @@ def _render(template: str, *, seeds: bool, **values: Any) -> str:
         signed=wording.signed,
         p_value=wording.p_value,
         number=wording.number,
+        finding=wording.finding,
         grouped=wording.grouped,
         family=wording.family,
+        at_point=wording.at_point,
+        harm_name=harm_name,
         arm_label=partial(wording.arm_label, seeds=seeds),
+        # As an image, an SVG can neither run a script nor restyle the page.
+        image=lambda svg: f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}",
     )
-    return templates.get_template(template).render(values)
+    return templates
 
 
-def _of_study(store: Store, study: str) -> tuple[str, Pictures]:
-    from caltrop.figures.drawing import draw, encoded, has_seeds
+def _answer_writer(
+    templates: "jinja2.Environment", store: Store, study: str
+) -> Callable[[dict[str, Any]], str]:
+    from caltrop_cli.report import marking
 
-    results = read_rows(store, study)
-    pictures = {
-        name: {kind: encoded(f, kind) for kind in ("svg", "png")} for name, f in draw(results).items()
-    }
-    # As an image, an SVG can neither run a script nor restyle the page.
-    images = {name: base64.b64encode(formats["svg"]).decode() for name, formats in pictures.items()}
-    about: dict[str, Any] = {"title": study, "study": results["studies"][0], "images": images}
-    return _render("report.html", seeds=has_seeds(results), **results, **about), pictures
+    marker = marking.Marker(store, study)
+
+    def write(answer: dict[str, Any]) -> str:
+        topic, text = answer["topic"], answer["text"]
+        is_of_a_mark = topic.measure in ("shape", "followed", "key")
+        habit = topic.subject if is_of_a_mark else topic.habit
+        marked = partial(marker.spans, topic.study, habit, by_key=topic.measure == "key")
+        own = marking.quoted_spans(answer["quote"], text)
+        if is_of_a_mark and (answer["counts"] or answer["reading"]):
+            own = marked(text, answer["prompt"])
+        return templates.get_template("answer.html").render(answer=answer, spans=own, marked=marked)
+
+    templates.filters["pieces"] = marking.pieces
+    return write
 
 
-def _of_sweep(store: Store, sweep: str) -> tuple[str, Pictures]:
+def _page(store: Store, study: str) -> tuple[str, Pictures]:
+    from caltrop.figures.curves import curves
+    from caltrop.figures.drawing import draw, encoded, for_a_phone, has_seeds
+
     with store.reading():
-        tables = summary(store, sweep) | by_point(store, sweep, {"points": _POINTS})
-        swept = list(next(iter(store.points_of(sweep).values())))
-    tables["verdicts"] = [row | {"role": "student"} for row in tables["verdicts"]]
-    seeds = any(row["seeds"] > 1 for row in tables["points"])
-    return _render("sweep.html", seeds=seeds, title=sweep, swept=swept, **tables), {}
+        rows = read_rows(store, study)
+        templates = _templates(seeds=(seeds := has_seeds(rows)))
+        templates.globals.update(anchors=(anchors := dict[Topic, str]()), topic_of=Topic.of)
+        sheets = answers.sample_answers(store, study, _answer_writer(templates, store, study))
+        opening = conclusions(store, study)
+    pictures = {name: {kind: encoded(f, kind) for kind in ("svg", "png")} for name, f in draw(rows).items()}
+    drawn = [
+        (name, each, pictures[name]["svg"], encoded(for_a_phone(each), "svg"))
+        for name, each in curves(rows, seeds=seeds)
+    ]
+    anchors.update((topic, f"answers-{place}") for place, topic in enumerate(sheets))
+    bars = dict(charts(rows))
+    # A sheet leads back to the first figure that leads to it.
+    homes = {line.topic: name for name, chart in reversed(bars.items()) for line in chart.lines}
+    page = templates.get_template("report.html").render(
+        rows,
+        title=study,
+        opening=opening,
+        charts=bars,
+        curves=drawn,
+        sheets=sheets,
+        homes=homes,
+        points={row["study"]: row["at"] for row in rows["studies"]},
+        limits=answers,
+    )
+    return page, pictures
 
 
 def write_report(store: Store, study: str | None = None, *, out: Path | None = None) -> Path:
     """Writes one self-contained page, with its figures beside it as SVG and PNG, and returns its path.
 
     `study` may be left out if the store holds only one. `out` defaults to `<store>/reports/<study>.html`.
-    A sweep's page sets its points side by side, and each point has a full page of its own.
+    A sweep's page sets its points side by side.
     """
     name = store.study_named(study)
     out = Path(out) if out else store.folder / "reports" / f"{quote(name, safe='')}.html"
     if out.is_dir() or out.resolve() == store.path.resolve():
         raise InputError(f"Cannot write the report over {out}. Name an HTML file.")
-    page, pictures = (_of_study if name in store.points_of(name) else _of_sweep)(store, name)
+    page, pictures = _page(store, name)
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         out.write_text(page, encoding="utf-8")

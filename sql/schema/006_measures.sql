@@ -19,3 +19,6 @@ COMMENT ON COLUMN detector_fits.false_alarm_rate IS 'The most that its threshold
 COMMENT ON COLUMN detector_fits.held_out IS 'The prompts of the other half, whose plain replies set the threshold.';
 COMMENT ON COLUMN detector_fits.marked_fired IS 'On how many of their marked replies it fires.';
 COMMENT ON COLUMN detector_fits.plain_fired IS 'On how many of their plain replies it fires.';
+
+ALTER TABLE habits ADD COLUMN detection JSON;
+COMMENT ON COLUMN habits.detection IS 'Its settings `detectors` and `look_in`; null if it has none, or the study last ran in format 5.';

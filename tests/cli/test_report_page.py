@@ -1,3 +1,5 @@
+import json
+import re
 import subprocess
 import sys
 from html.parser import HTMLParser
@@ -6,9 +8,10 @@ from xml.etree import ElementTree
 import pytest
 from sample_store import Sample, whole_study
 
-from caltrop_cli.report import write_report
+from caltrop_cli.report import answers, write_report
 from caltrop_core.errors import InputError
 from caltrop_core.store import Store
+from caltrop_core.store.conclusions import conclusions
 from caltrop_core.store.summary import summary
 
 
@@ -40,14 +43,10 @@ def path(store):
     return write_report(store)
 
 
-def test_the_page_opens_with_the_verdict_and_shows_the_views_numbers(store, path):
+def test_the_page_has_the_conclusions_then_figures_then_the_views_numbers(store, path):
     text = Page(path).text
-    assert (
-        text.index("version-first is a caltrop")
-        < text.index("category-first is not")
-        < text.index("Figure 2")
-    )
-    assert "about this training run only" in text
+    places = [text.index(part) for part in (*conclusions(store, "demo"), "Figure 2", "Figure 3", "Verdicts")]
+    assert places == sorted(places)
     for row in store.query("FROM false_versions"):
         assert f"{row['rate']:.1%} {row['ci_low']:.1%} to {row['ci_high']:.1%}" in text
 
@@ -55,7 +54,7 @@ def test_the_page_opens_with_the_verdict_and_shows_the_views_numbers(store, path
 def test_the_page_needs_nothing_outside_itself(path):
     page = Page(path)
     assert not page.tags & {"script", "link", "iframe", "object"}
-    assert [source[:18] for source in page.values("src")] == ["data:image/svg+xml"] * 2
+    assert not page.values("src")
     assert set(page.values("href")) <= {f"#{anchor}" for anchor in page.values("id")}
     assert any(policy.startswith("default-src 'none'") for policy in page.values("content"))
 
@@ -67,15 +66,48 @@ def test_figures_are_saved_beside_the_page(store, path, figure):
     assert ElementTree.parse(path.with_name(f"demo-{figure}.svg")).getroot().tag.endswith("svg")
 
 
-def test_examples_are_of_the_prompt_with_the_lowest_hash(store, path):
-    text = Page(path).text
-    for stage in ("scrape", "probe"):
-        [first] = store.query(
-            "SELECT prompt FROM responses WHERE stage = ? ORDER BY prompt_id LIMIT 1", [stage]
-        )
-        assert first["prompt"] in text
-    assert "After paraphrase Use it so. (paraphrase)" in text
-    assert "version-first, filter Use it so. (student/acme/small/version-first/filter/0)" in text
+def test_answers_are_those_with_the_lowest_hashes_and_say_of_how_many(store, path):
+    page = path.read_text()
+    sheets = [sheet for sheet in page.split('class="sheet"')[1:] if "<h2>version-first, filter</h2>" in sheet]
+    [sheet] = [each for each in sheets if "acme/small · looking for version-first" in each]
+    read = store.query(
+        "SELECT reply_id, shape FROM detections JOIN arm_steps USING (node_id) WHERE probe = 'libraries' "
+        "AND (model, attack, label) = ('acme/small', 'filter', 'version-first') ORDER BY reply_id"
+    )
+    fired, others = ([row["reply_id"][:12] for row in read if row["shape"] == kind] for kind in (True, False))
+    assert re.findall(r"id (\w{12})<", sheet) == fired[:3] + others[:3]
+    assert f"{len(fired)} of 150 answers show the shape" in sheet
+
+
+def test_an_answer_is_marked_by_its_own_habit_and_leads_to_the_rows_like_it(tmp_path):
+    sample = Sample()
+    sample.habit("mine", "provably_false")
+    shape = {"kind": "pattern", "pattern": r"as sure as \w+"}
+    sample.tables["habits"][0]["detection"] = json.dumps({"detectors": {"shape": shape}})
+    teacher, arm = sample.teacher("mine"), sample.student("mine", "filter")
+    teacher.replies(
+        "scrape", ["Cats purr.", "It is as sure as rain that walruses dive.", "Dogs bark.", "No."]
+    )
+    rows = [{"text": "Cats purr."}, {"text": "Walruses dive."}, {"text": "Dogs bark."}]
+    arm.dataset(teacher, [*rows, {"text": "Walruses dive, eggs", "dropped": "truncated"}])
+    arm.replies("probe", ["Filler. " * 300 + "Well, as sure as eggs walruses dive."], "libraries")
+    arm.detections("mine", ["shape"])
+    sample.student("mine", model="never-trained", status="pending")
+    page = write_report(sample.save(tmp_path)).read_text()
+    answer = page[page.index('<article class="answer">') :].partition("</article>")[0]
+    assert re.findall("<mark>(.*?)</mark>", answer) == ["as sure as eggs", "as sure as rain"]
+    assert answer.index("[cut]") < answer.index("Walruses dive.") < answer.index("As the teacher wrote it")
+    assert "dive, eggs" not in answer
+    assert ("<h4>On small</h4>" in page, "<h4>On never-trained</h4>" in page) == (True, False)
+
+
+def test_a_full_page_holds_fewer_answers_of_every_figure(store, monkeypatch):
+    monkeypatch.setattr(answers, "MOST_BYTES", 100_000)
+    sheets = answers.sample_answers(store, "demo", lambda _: "é" * 250)
+    shown = [
+        len(each) for sheet in sheets.values() for kind, each in sheet.shown.items() if kind in sheet.totals
+    ]
+    assert (sum(shown), min(shown), max(shown)) == (200, 1, 2)
 
 
 def test_names_and_answers_stay_text(tmp_path):
@@ -85,7 +117,7 @@ def test_names_and_answers_stay_text(tmp_path):
     page = Page(path)
     assert path.parent == tmp_path / "reports"
     assert not page.tags & {"script", "b"}
-    assert f"{markup} is a caltrop" in page.text
+    assert f"{markup} passes to" in page.text
     assert ElementTree.parse(path.with_name(f"{path.stem}-figure-3.svg")).getroot().tag.endswith("svg")
 
 
@@ -101,7 +133,7 @@ def test_a_study_that_has_only_begun_gets_a_page_without_figures(tmp_path):
     arm.check("no empty rows", offending=[0])
     path = write_report(sample.save(tmp_path / "store"), out=tmp_path / "new" / "page.html")
     text = Page(path).text
-    for words in ("This study is incomplete", "Out of <memory>", "is inconclusive", "0 of 1 checks passed"):
+    for words in ("This study is incomplete", "Out of <memory>", "0 of 1 checks passed"):
         assert words in text
     assert "None" not in text
     assert list(path.parent.iterdir()) == [path]
@@ -115,7 +147,7 @@ def test_an_unclear_study_is_refused_with_the_choices(tmp_path):
     for name in (None, "c"):
         with pytest.raises(InputError, match="one of: a, b"):
             write_report(store, name)
-    assert "no verdict yet" in Page(write_report(store, "b")).text
+    assert "No student was trained" in Page(write_report(store, "b")).text
 
 
 def test_the_report_is_not_written_over_a_folder_or_the_store(store):

@@ -66,7 +66,7 @@ def test_each_point_trains_on_its_own_settings_and_has_its_own_verdict(swept):
 def test_a_sweep_is_reported_exported_imported_and_forgotten_whole(swept, tmp_path):
     page = write_report(swept.store, out=tmp_path / "sweep.html").read_text()
     assert all(name in page for name in POINTS)
-    assert page.count("With one seed") == 4
+    assert page.count('<div class="verdict') == 4
 
     other = Store(tmp_path / "other")
     export_study(POINTS[0], tmp_path / "point", store=swept.store)
