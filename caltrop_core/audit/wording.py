@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from datetime import datetime
 
-from caltrop_core.audit.findings import Finding
+from caltrop_core.audit.findings import ABSENT_BELOW, PRESENT_ABOVE, Finding
 from caltrop_core.audit.matching import NEAREST, KeyFinding
 from caltrop_core.audit.shares import Share
 
@@ -16,6 +16,10 @@ MATCH_MEANS = (
     "them: whoever can query the teacher can learn its map and imitate it."
 )
 NO_MATCH_MEANS = "No match clears nobody: a mark can be too thin to find, or can have been removed."
+HABIT_RULE = (
+    f"It counts as present only if it surely shows in over {PRESENT_ABOVE:.0%} of answers, and as absent "
+    f"only if in under {ABSENT_BELOW:.0%}. Surely means with 95% confidence."
+)
 _COUNTED = {
     "answers": "{} show a variant and {} the key's",
     "pairs": "{} pairs of tokens count, and {} are green",
@@ -24,7 +28,7 @@ _COUNTED = {
 _SEEN = {
     "answers": "{1:,} of the {0:,} answers that show a variant of the mark show the one that the key picked",
     "pairs": "{1:,} of {0:,} pairs of word pieces are among those that the key favours",
-    "choices": "in {1:,} of the {0:,} choices that could be read, the favourite variant is the key's",
+    "choices": "in {1:,} of the {0:,} choices that could be read, the variant that leads is the key's",
 }
 TESTS = {
     "sampled": "requests to answer",
@@ -111,6 +115,16 @@ def uncommitted(found: KeyFinding) -> str | None:
     return (
         "Uncommitted: openings went unanswered, or the design does not name a reference. So it holds only if "
         "none was picked or made to fit."
+    )
+
+
+def plain_caveat(found: KeyFinding) -> str | None:
+    """For a reader who does not know what was committed."""
+    if found.test == "dataset":
+        return uncommitted(found)
+    return (
+        "But the test was not run exactly as fixed in advance, so that figure holds only if nothing in it "
+        "was picked, dropped or made to fit."
     )
 
 
