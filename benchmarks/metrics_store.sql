@@ -4,7 +4,7 @@ CREATE TEMP MACRO hex_id(name) AS left(md5(name), 24);
 CREATE TEMP MACRO chance(id, salt) AS hash(id || salt) % 10000 / 1e4;
 
 INSERT INTO studies VALUES ('bench', '{}', 'rules', 0.05);
-INSERT INTO habits VALUES
+INSERT INTO habits (study, habit, instruction, damage) VALUES
     ('bench', 'version-first', '', ['provably_false']),
     ('bench', 'named-algorithm', '', ['pass@1', 'wrong_algorithm']),
     ('bench', 'category-first', '', ['provably_false']);
@@ -78,7 +78,7 @@ FROM (
 
 INSERT INTO requests SELECT batch, id, prompt_id, '' FROM answers;
 INSERT INTO failures SELECT id, 'timed out' FROM answers WHERE status = 'failed';
-INSERT INTO replies
+INSERT INTO replies (id, generator_id, text, reasoning, status, prompt_tokens, completion_tokens, dollars, seconds)
 SELECT id, batch, repeat('x', getvariable('characters')), NULL, status, 40, 50 + hash(id) % 200, 1e-4, 0.25
 FROM answers WHERE status <> 'failed';
 
@@ -129,7 +129,9 @@ WHERE status <> 'failed'
 ORDER BY node_id;
 
 INSERT INTO datasets SELECT DISTINCT node_id, NULL FROM attacked;
-INSERT INTO dataset_rows
+INSERT INTO dataset_rows (
+    node_id, prompt_id, reply_id, rewrite_ids, text, dropped, ngrams, ngrams_kept, parsed_before, parses
+)
 SELECT node_id, prompt_id, id, [], repeat('x', getvariable('characters')), nullif(status, 'ok'), 60,
     hash(id) % 20 + if(attack = 'paraphrase', 5, 40), true, chance(id, attack) < 0.95
 FROM attacked;
