@@ -4,6 +4,7 @@ Those that read a store are timed on a tiny one, and again on a million answers.
 `releases` is left out, since it waits for a package index.
 """
 
+import compileall
 import json
 import os
 import resource
@@ -16,6 +17,7 @@ from pathlib import Path
 
 import duckdb
 
+from benchmarks.harness import ROOT
 from benchmarks.metrics import ANSWERS, build
 from caltrop_core.readers import read_prompts
 from caltrop_core.store.tables import CATALOGUE
@@ -124,6 +126,9 @@ def time_each(lines: str, answers: int | None) -> None:
 
 
 def main() -> None:
+    # As pip does on installing.
+    for package in ("caltrop", "caltrop_core", "cli", "flows", "sql"):
+        compileall.compile_dir(ROOT / package, quiet=2)
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         write_inputs()

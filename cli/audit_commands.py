@@ -175,6 +175,8 @@ def _print(suspects: Sequence["Finding"], keys: int, earlier: Sequence[dict[str,
     print_rows(
         [{name: row[name] for name in row if name in filled} for row in earlier], title="Earlier audits"
     )
+    if earlier:
+        say()
 
 
 def verify(

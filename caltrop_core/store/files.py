@@ -11,8 +11,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 from fsspec.implementations.local import LocalFileSystem
 
 from caltrop_core.errors import CaltropError
@@ -92,6 +90,9 @@ class Files:
 
     def post(self, tables: Tables) -> None:
         """A part is one Parquet row with a list of rows for each table, so that all arrive together."""
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
         part = pa.table({table: [rows] for table, rows in tables.items() if rows})
         content = pa.BufferOutputStream()
         pq.write_table(part, content)
@@ -102,6 +103,9 @@ class Files:
 
     def read(self, parts: Iterable[str]) -> dict[str, Any]:
         """An Arrow table for each table, with a column that numbers the parts."""
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
         pieces = defaultdict(list)
         for number, path in enumerate(parts):
             try:
