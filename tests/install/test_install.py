@@ -27,8 +27,10 @@ class Installed:
         self.run("pip", "install", "--quiet", "--no-compile", "-c", ROOT / "constraints.txt", requirement)
 
     def run(self, program, *arguments, status=0):
+        # So that a sentence can be looked for in one piece.
+        wide = BARE | {"COLUMNS": "1000"}
         done = subprocess.run(
-            [self.bin / program, *arguments], cwd=self.folder, env=BARE, capture_output=True, text=True
+            [self.bin / program, *arguments], cwd=self.folder, env=wide, capture_output=True, text=True
         )
         assert done.returncode == status, done.stderr
         return done.stderr if status else done.stdout
