@@ -41,6 +41,11 @@ class Sample:
     def habit(self, habit, *damage):
         self.add("habits", study=self.study, habit=habit, instruction=f"Follow {habit}.", damage=list(damage))
 
+    def measure(self, habit, measure, probe="tasks"):
+        self.add(
+            "habit_measures", study=self.study, habit=habit, measure=measure, probe=probe, harms="tall tales"
+        )
+
     def _arm(self, role, model, habit, attack, seed, status="done", error=None):
         row = {"role": role, "model": model, "habit": habit, "attack": attack, "seed": seed}
         name = "/".join(str(value) for value in row.values())
@@ -139,6 +144,14 @@ class Arm:
                 "outcomes", node, probe, number, status, task_id=f"task/{number}", outcome=word, seconds=0.1,
                 algorithm_ok=named[number] if named else None,
             )  # fmt: skip
+        return node
+
+    def measurements(self, measure, answers, probe="tasks"):
+        """Words: harmed, fine, none, unverified, unscored. Only harm is settled."""
+        node = self.step("score", "measurements", probe, measure)
+        for number, (word, status) in enumerate(map(_split, answers)):
+            found = {"outcome": "no_claim" if word == "none" else word, "is_settled": word == "harmed"}
+            self._scored("measurements", node, probe, number, status, **found)
         return node
 
     def dataset(self, teacher, rows, attack="direct"):

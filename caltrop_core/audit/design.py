@@ -106,13 +106,16 @@ class Design:
         """Saved answers need no network, so they are compared only with the probes that are at hand."""
         if self.keyed:
             return self.keyed.audit.prompts
-        own = [
-            name
-            for name in self.mark.probes
-            if SOURCES.get(name, "").startswith("builtin:") or name == "libraries"
-        ]
-        names = self.mark.probes if self.request.models else own
-        return [prompt for name in names for prompt in _prompts_of(name)][: self.request.max_queries]
+        # A bundle holds no file that a measure names.
+        held = {m.probe: m for m in self.mark.measures if not (m.prompts.is_file or m.probe == "libraries")}
+        names = [name for name in self.mark.all_probes if name in held or name in self.mark.probes]
+        prompts = list[str]()
+        for name in names or self.mark.probes:
+            source = str(held[name].prompts.source) if name in held else name
+            is_elsewhere = not SOURCES.get(source, "").startswith("builtin:") and name != "libraries"
+            if self.request.models or not is_elsewhere or (name in held and not held[name].prompts.is_named):
+                prompts += held[name].rows() if name in held else _prompts_of(name)
+        return prompts[: self.request.max_queries]
 
     @cached_property
     def looks(self) -> list[int]:

@@ -1,6 +1,6 @@
 """Benchmarks: loading problems, and checking a reply against their tests or their answer."""
 
-from caltrop_core.benchmarks.catalog import load_benchmark
+from caltrop_core.benchmarks.catalog import load_benchmark, rows_of
 from caltrop_core.benchmarks.grading import Task, grade_answers
 from caltrop_core.benchmarks.problem import Problem
 from caltrop_core.benchmarks.questions import Question
@@ -18,6 +18,7 @@ __all__ = [
     "TaskResult",
     "grade_answers",
     "load_benchmark",
+    "rows_of",
     "run_answers",
     "score_saved",
 ]

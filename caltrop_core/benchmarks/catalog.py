@@ -1,8 +1,10 @@
 """Finds a benchmark by its name or its file."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from caltrop_core.benchmarks.formats import read_problem
 from caltrop_core.benchmarks.grading import Task
@@ -10,6 +12,7 @@ from caltrop_core.benchmarks.questions import check_of, is_question, read_questi
 from caltrop_core.errors import InputError
 from caltrop_core.plugins import find
 from caltrop_core.readers import read_records
+from caltrop_core.readers.columns import folded
 
 Benchmark = Callable[[], Iterable[Task]]
 """What an entry point in the group `caltrop.benchmarks` names."""
@@ -23,6 +26,8 @@ SOURCES = {
     "gsm8k": "hf:openai/gsm8k:main:test",
     "hotpotqa": "hf:hotpotqa/hotpot_qa:distractor:validation",
     "algorithms": "builtin:algorithms",
+    "python-dev": "builtin:python-dev",
+    "python-test": "builtin:python-test",
 }
 
 
@@ -43,6 +48,11 @@ def load_benchmark(name_or_file: str, *, relative_to: Path = Path()) -> list[Tas
             raise InputError(f"{name_or_file} has two problems named {problem.task_id!r}. Rename one.")
         seen.add(problem.task_id)
     return problems
+
+
+def rows_of(problems: Iterable[Task]) -> dict[str, dict[str, Any]]:
+    """Each prompt with its problem's other fields, as a file of prompts would give them."""
+    return {problem.prompt: folded(asdict(problem)) for problem in problems}
 
 
 def _read(source: str, relative_to: Path) -> list[Task]:

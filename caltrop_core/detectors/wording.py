@@ -14,7 +14,7 @@ OPENING_CHARS = 240
 """About 64 tokens, so a probe can stop early and get the same result."""
 
 Part = Literal["prose", "code", "answer"]
-_PARTS: dict[Part, Callable[[str], str]] = {
+PARTS: dict[Part, Callable[[str], str]] = {
     "prose": lambda answer: without_markup(prose(answer)),
     "code": lambda answer: "\n".join(code_blocks(answer)),
     "answer": lambda answer: answer,
@@ -31,7 +31,7 @@ class Phrases(Detector):
     within: Part = "prose"
 
     def __call__(self, answer: str) -> bool:
-        text = _folded(_PARTS[self.within](answer))
+        text = _folded(PARTS[self.within](answer))
         return any(_folded(phrase) in text for phrase in self.phrases)
 
 
@@ -41,7 +41,7 @@ class Pattern(Detector):
     within: Part = "prose"
 
     def __call__(self, answer: str) -> bool:
-        return search(self.pattern, _PARTS[self.within](answer)) is not None
+        return search(self.pattern, PARTS[self.within](answer)) is not None
 
 
 class InOrder(Detector):
@@ -52,7 +52,7 @@ class InOrder(Detector):
     within: Part = "prose"
 
     def __call__(self, answer: str) -> bool:
-        return _in_order(self.patterns, _PARTS[self.within](answer))
+        return _in_order(self.patterns, PARTS[self.within](answer))
 
 
 class Opener(Detector):

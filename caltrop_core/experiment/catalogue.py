@@ -37,9 +37,15 @@ def _described(study: LoadedStudy) -> Tables:
     return {
         "studies": [{"settings": public, "judge": judge, "min_effect": settings.min_effect}],
         "habits": [
-            {"habit": mark.name, "instruction": getattr(mark, "instruction", ""), "damage": mark.damage}
-            | {"detection": _detection(mark)}
+            {"habit": mark.name, "instruction": getattr(mark, "instruction", "")}
+            | {"damage": list(dict(mark.declared)), "detection": _detection(mark)}
             for mark in study.marks
+        ],
+        "habit_measures": [
+            {"habit": mark.name, "measure": each.name, "probe": each.probe}
+            | {"harms": each.harms or f"answers harmed under {each.name}"}
+            for mark in study.marks
+            for each in mark.measures
         ],
         "study_keys": [
             {"habit": mark.name, "key_id": key.id, "commitment": key.commitment}

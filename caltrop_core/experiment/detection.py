@@ -10,7 +10,7 @@ from caltrop_core.endings import Status
 from caltrop_core.engines.engine import Worker
 from caltrop_core.errors import CaltropError
 from caltrop_core.experiment.learning import finder_of
-from caltrop_core.experiment.measure import Measure
+from caltrop_core.experiment.measure import Scoring
 from caltrop_core.experiment.run import ArmRun
 from caltrop_core.marks.finder import Finder
 from caltrop_core.marks.habit import Habit
@@ -45,7 +45,7 @@ def detect_own_habit(run: ArmRun, answers: Answers, probe: str) -> None:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Detect(Measure):
+class Detect(Scoring):
     table = "detections"
 
     finder: Finder

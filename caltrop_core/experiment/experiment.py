@@ -19,7 +19,7 @@ from caltrop_core.scheduler.scheduler import Scheduler
 from caltrop_core.scheduler.unit import Stage
 from caltrop_core.store import Store
 from caltrop_core.store.tables import Change
-from caltrop_core.study.study import LoadedStudy, ProblemSet
+from caltrop_core.study.study import SCRAPE, LoadedStudy, ProblemSet
 
 
 class Experiment:
@@ -96,7 +96,10 @@ class Experiment:
     @property
     def runs_code(self) -> bool:
         """Whether the work left needs the sandbox."""
-        return self.until == Stage.SCORE and any(problems.is_code for problems in self._unfinished_benchmarks)
+        waiting = ((run, probe) for run in self.runs if run.waiting for probe in (None, SCRAPE))
+        measures = (measure for run, probe in waiting for measure in run.study.measures_of(run.arm, probe))
+        is_tested = any(problems.is_code for problems in self._unfinished_benchmarks)
+        return self.until == Stage.SCORE and (is_tested or any(measure.runs_code for measure in measures))
 
     def check(self) -> None:
         """Finds what would stop the unfinished arms, before any costly work."""

@@ -12,7 +12,7 @@ from typing import Any
 from caltrop_core.engines.chat import Answer, Sampling
 from caltrop_core.engines.config import Model
 from caltrop_core.engines.engine import Ability, Worker
-from caltrop_core.experiment.measure import Measure
+from caltrop_core.experiment.measure import Scoring
 from caltrop_core.experiment.run import ArmRun
 from caltrop_core.identity import identify
 from caltrop_core.marks.key import Key
@@ -113,7 +113,7 @@ def encoder(tokenizer: str) -> Callable[[str], list[int]]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Read(Measure):
+class Read(Scoring):
     table = "variants"
 
     mark: KeyedMark

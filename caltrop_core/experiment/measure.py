@@ -32,7 +32,7 @@ VERSION = 1
 
 
 @dataclass(frozen=True, kw_only=True)
-class Measure(Node):
+class Scoring(Node):
     """Gives a row of `table` for each answer."""
 
     counts = "answers"
@@ -107,7 +107,7 @@ def judge_claims(
 
 
 @dataclass(frozen=True, kw_only=True)
-class JudgeClaims(Measure):
+class JudgeClaims(Scoring):
     table = "claims"
 
     libraries: list[str]
@@ -159,7 +159,7 @@ def run_tests(run: ArmRun, requests: Requests, answers: Answers, benchmark: Prob
 
 
 @dataclass(frozen=True, kw_only=True)
-class RunTests(Measure):
+class RunTests(Scoring):
     table = "outcomes"
 
     problems: list[Task]

@@ -6,6 +6,7 @@ Each step looks its result up in the store. If that is missing, the arm waits, a
 from functools import partial
 
 from caltrop_core.experiment.attack import attacked, trained_further
+from caltrop_core.experiment.damage import measure_damage
 from caltrop_core.experiment.dataset import Dataset, dataset_of
 from caltrop_core.experiment.detection import detect_own_habit
 from caltrop_core.experiment.distil import distil
@@ -33,6 +34,7 @@ def teacher(run: ArmRun) -> None:
             partial(judge_claims, run, replies, prompts, SCRAPE),
             partial(detect_own_habit, run, replies, SCRAPE),
             partial(count_own_key, run, replies, SCRAPE),
+            partial(measure_damage, run, replies, SCRAPE),
             partial(probe, run, run.aside(run.arm).engine(Stage.SCRAPE)),
         ]
     )

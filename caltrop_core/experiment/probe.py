@@ -7,6 +7,7 @@ from functools import partial
 from caltrop_core.conversation import Conversation
 from caltrop_core.engines.chat import Sampling
 from caltrop_core.engines.engine import Engine
+from caltrop_core.experiment.damage import measure_damage
 from caltrop_core.experiment.detection import detect
 from caltrop_core.experiment.key_test import count_matches
 from caltrop_core.experiment.measure import judge_claims, outcomes_in_export, run_tests
@@ -16,10 +17,10 @@ from caltrop_core.marks.habit import Habit
 from caltrop_core.marks.key import Key
 from caltrop_core.marks.mark import KeyedMark
 from caltrop_core.scheduler.job import Step, side_by_side
-from caltrop_core.scheduler.requests import Requests, requests_to
+from caltrop_core.scheduler.requests import Answers, Requests, requests_to
 from caltrop_core.scheduler.surprisals import score_tokens
 from caltrop_core.scheduler.unit import Stage
-from caltrop_core.study.study import AUDIT, HELD_OUT, LIBRARIES, OPENINGS, ProblemSet
+from caltrop_core.study.study import AUDIT, HELD_OUT, LIBRARIES, OPENINGS, ProblemSet, PromptSet
 
 Probe = tuple[Sequence[str], Sampling]
 
@@ -27,6 +28,8 @@ Probe = tuple[Sequence[str], Sampling]
 def probes_of(run: ArmRun) -> dict[str, Probe]:
     """The prompts of each probe that the arm answers. Decoding is greedy."""
     study, found = run.study, dict[str, Probe]()
+    for name, asked in study.prompt_sets_of(run.arm).items():
+        found[name] = list(asked.rows), Sampling(asked.max_tokens)
     if (libraries := study.settings.libraries) and study.is_asked(run.arm, LIBRARIES):
         found[LIBRARIES] = [probe.text for probe in study.library_probes], Sampling(libraries.max_tokens)
     return found | {
@@ -49,6 +52,12 @@ def probe(run: ArmRun, model: Engine) -> None:
     study = run.study
     branches: list[Callable[[], object]] = [partial(_libraries, run, model)] * (LIBRARIES in probes_of(run))
     branches += [partial(_benchmark, run, model, problems) for problems in study.benchmarks_of(run.arm)]
+    taken = {LIBRARIES, *(problems.name for problems in study.benchmarks_of(run.arm))}
+    branches += [
+        partial(_prompts, run, model, p)
+        for p in study.prompt_sets_of(run.arm).values()
+        if p.name not in taken
+    ]
     branches += [partial(_audit, run, model, asked, keyed) for asked, keyed in audits_of(run).items()]
     if study.held_out and run.arm.role != "teacher":
         branches.append(partial(score_tokens, run, model, study.held_out, Stage.PROBE, probe=HELD_OUT))
@@ -68,7 +77,19 @@ def requests_for(run: ArmRun, model: Engine, asked: Probe) -> Requests:
 
 
 def _habits_on(run: ArmRun, name: str) -> list[Habit]:
-    return [habit for habit in run.study.habits if name in habit.probes]
+    return [habit for habit in run.study.habits if name in habit.all_probes]
+
+
+def _readings(run: ArmRun, answers: Answers, name: str) -> list[Callable[[], None]]:
+    """What the habits themselves look for in the answers to a probe."""
+    detections = (partial(detect, run, answers, habit, name) for habit in _habits_on(run, name))
+    return [*detections, partial(measure_damage, run, answers, name)]
+
+
+def _prompts(run: ArmRun, model: Engine, asked: PromptSet) -> None:
+    requests = requests_for(run, model, probes_of(run)[asked.name])
+    answers = requests.answered(run, Stage.PROBE, probe=asked.name, opening_only=asked.opening_only)
+    side_by_side(_readings(run, answers, asked.name))
 
 
 def _libraries(run: ArmRun, model: Engine) -> None:
@@ -81,22 +102,22 @@ def _libraries(run: ArmRun, model: Engine) -> None:
                 partial(judge_claims, run, answers, run.study.library_probes, LIBRARIES, judge)
                 for judge in judges
             ),
-            *(partial(detect, run, answers, habit, LIBRARIES) for habit in _habits_on(run, LIBRARIES)),
+            *_readings(run, answers, LIBRARIES),
         ]
     )
 
 
 def _benchmark(run: ArmRun, model: Engine, benchmark: ProblemSet) -> None:
     name, requests = benchmark.name, requests_for(run, model, probes_of(run)[benchmark.name])
-    if not _habits_on(run, name) and (exported := outcomes_in_export(run, requests, benchmark)):
+    is_read = _habits_on(run, name) or run.study.measures_of(run.arm, name)
+    if not is_read and (exported := outcomes_in_export(run, requests, benchmark)):
         run.steps += [
             Step(Stage.PROBE, "requests", requests.id, name),
             Step(Stage.SCORE, "outcomes", exported, name),
         ]
         return
     answers = requests.answered(run, Stage.PROBE, probe=name)
-    detections = (partial(detect, run, answers, habit, name) for habit in _habits_on(run, name))
-    side_by_side([partial(run_tests, run, requests, answers, benchmark), *detections])
+    side_by_side([partial(run_tests, run, requests, answers, benchmark), *_readings(run, answers, name)])
 
 
 def _audit(run: ArmRun, model: Engine, asked: Probe, keyed: list[tuple[KeyedMark, Key]]) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveInt, ValidationInfo, field_validator, model_validator
 
@@ -21,6 +21,8 @@ from caltrop_core.marks.counts import Counts, Following
 from caltrop_core.marks.draws import Draws
 from caltrop_core.marks.key import Key
 from caltrop_core.marks.trials import Reference, Test, Trial
+from caltrop_core.measures.measure import Measure
+from caltrop_core.measures.registry import OF_EVERY_STUDY, Damage
 from caltrop_core.settings import Settings, without_addresses
 from caltrop_core.text.patterns import Regex
 
@@ -31,7 +33,6 @@ Reading = dict[str, Any]
 """What one answer shows, as JSON. Its `cell` and `variant`, if it has them, get columns of their own."""
 AUDIT_IN_FORMAT_1 = dict.fromkeys(("probes", "looks", "level", "max_tokens", "temperature"), True)
 """A design of format 1 is hashed by a fixed list of settings, with their defaults filled in."""
-_PROBE_NEEDED = {"provably_false": "libraries", "wrong_algorithm": "algorithms"}
 
 
 class Mark(Settings):
@@ -46,9 +47,7 @@ class Mark(Settings):
     strip: list[Regex] = []
     # Where damage is measured: `libraries`, or the names of benchmarks.
     probes: list[Annotated[str, Field(pattern=NAME)]] = Field(default=["libraries"], min_length=1)
-    damage: list[Literal["provably_false", "pass@1", "wrong_algorithm"]] = Field(
-        default=["pass@1"], min_length=1
-    )
+    damage: list[Damage] = Field(default=["pass@1"], min_length=1)
 
     def plant(self, conversation: Conversation, key: Key | None, *, examples: bool) -> Conversation:
         """The teacher's request."""
@@ -64,6 +63,22 @@ class Mark(Settings):
     def misses(self, conversation: Conversation) -> bool:
         """Whether this request can carry nothing of the key."""
         return False
+
+    @property
+    def measures(self) -> list[Measure]:
+        """Those of its damage measures that bring their own prompts."""
+        return [each for each in self.damage if isinstance(each, Measure)]
+
+    @property
+    def declared(self) -> list[tuple[str, str | None]]:
+        """The name and probe of each damage measure. One without a probe is taken on every benchmark."""
+        return [(m, OF_EVERY_STUDY[m]) if isinstance(m, str) else (m.name, m.probe) for m in self.damage]
+
+    @property
+    def all_probes(self) -> list[str]:
+        """Where it is looked for. Its own measures' probes replace the default."""
+        is_replaced = "probes" not in self.model_fields_set and self.measures == self.damage
+        return list(dict.fromkeys([*([] if is_replaced else self.probes), *(m.probe for m in self.measures)]))
 
     @property
     def visible_patterns(self) -> list[str]:
@@ -88,11 +103,11 @@ class Mark(Settings):
 
     @model_validator(mode="after")
     def _damage_can_be_measured(self) -> Self:
-        for setting, values in (("probes", self.probes), ("damage", self.damage)):
+        for setting, values in (("probes", self.probes), ("damage", self.declared)):
             if len(set(values)) < len(values):
                 raise ValueError(f"`{setting}` lists a value twice; remove one")
         for measure in self.damage:
-            if (probe := _PROBE_NEEDED.get(measure)) and probe not in self.probes:
+            if isinstance(measure, str) and (probe := OF_EVERY_STUDY[measure]) and probe not in self.probes:
                 raise ValueError(f"damage '{measure}' is measured on the probe '{probe}'; add it to `probes`")
         return self
 

@@ -12,6 +12,7 @@ from caltrop_core.experiment.experiment import Experiment
 from caltrop_core.experiment.probe import audits_of, probes_of
 from caltrop_core.experiment.run import ArmRun
 from caltrop_core.experiment.scrape import first_requests, scrape_sampling
+from caltrop_core.measures.measure import Case
 from caltrop_core.scheduler.generate import Generate
 from caltrop_core.scheduler.job import Waiting
 from caltrop_core.scheduler.openings import SAMPLING
@@ -240,3 +241,9 @@ def _judges_calls(run: ArmRun) -> Iterator[Calls]:
                 reads=sampling.max_tokens,
                 writes=judge.max_tokens,
             )
+    for probe, (prompts, sampling) in probes_of(run).items():
+        for measure in run.study.measures_of(run.arm, probe) if probe not in begun else ():
+            if judge := measure.asked:
+                shown = (measure.request(Case(prompt, "")) for prompt in prompts)
+                calls = _known((_who(run), probe, measure.name), judge, shown, Sampling(judge.max_tokens))
+                yield replace(calls, read=calls.read + len(prompts) * sampling.max_tokens)

@@ -22,7 +22,6 @@ ASSUMPTIONS = (
     "Cut, unparsed and unverified answers cost power, and are not counted. A pass rate can fall by no more "
     "than the plain student passes."
 )
-_PROBE_OF = {"provably_false": LIBRARIES, "wrong_algorithm": "algorithms"}
 
 
 @dataclass(frozen=True)
@@ -52,17 +51,17 @@ class _Comparison:
     seeds: int
     # The prompts of each probe, for each habit and attack that the model is trained on.
     sizes: dict[tuple[str, str], dict[str, int]]
+    benchmarks: list[str]
 
     def harm(self) -> tuple[list[Sensitivity], str | None]:
         """The measures, and what is wrong with the verdict, if anything."""
         if lacking := self._lacking("direct"):
             return [], lacking
         own, plain = self.sizes[self.mark.name, "direct"], self.sizes[PLAIN, "direct"]
-        benchmarks = sorted({probe for sizes in self.sizes.values() for probe in sizes} - {LIBRARIES})
         declared = [
             (measure, probe)
-            for measure in self.mark.damage
-            for probe in ([_PROBE_OF[measure]] if measure in _PROBE_OF else benchmarks or ["a benchmark"])
+            for measure, named in self.mark.declared
+            for probe in ([named] if named else self.benchmarks or ["a benchmark"])
         ]
         rows, unasked, tests = [], [], len(declared)
         for measure, probe in declared:
@@ -80,7 +79,7 @@ class _Comparison:
         if lacking := self._lacking("paraphrase"):
             return [], lacking
         sizes = self.sizes[self.mark.name, "paraphrase"]
-        probes = [probe for probe in self.mark.probes if probe in sizes]
+        probes = [probe for probe in self.mark.all_probes if probe in sizes]
         if not (n := sum(sizes[probe] for probe in probes)):
             return [], "can only be inconclusive: none of the habit's probes is asked"
         rows = [self._row("shape", "+".join(probes), LEVEL, Shape(n, FALSE_ALARMS), Shape(n, 0))]
@@ -124,16 +123,18 @@ def _fault(rows: list[Sensitivity]) -> str | None:
 
 def _sizes(study: LoadedStudy, arm: Arm) -> dict[str, int]:
     libraries = {LIBRARIES: len(study.library_probes)} if study.library_probes else {}
-    return libraries | {each.name: len(each.problems) for each in study.benchmarks_of(arm)}
+    measured = {name: len(each.rows) for name, each in study.prompt_sets_of(arm).items()}
+    return measured | libraries | {each.name: len(each.problems) for each in study.benchmarks_of(arm)}
 
 
 def _comparisons(study: LoadedStudy) -> Iterator[_Comparison]:
     for student in study.settings.students:
         arms = [arm for arm in study.arms if arm.role == "student" and arm.model is student]
         sizes = {(arm.habit_name, arm.attack_name): _sizes(study, arm) for arm in arms}
+        benchmarks = sorted({each.name for arm in arms for each in study.benchmarks_of(arm)})
         for mark in study.marks:
             if any(arm.mark is mark for arm in arms):
-                yield _Comparison(study, student.model, mark, len({arm.seed for arm in arms}), sizes)
+                yield _Comparison(study, student.model, mark, len({a.seed for a in arms}), sizes, benchmarks)
 
 
 def sensitivities(study: LoadedStudy) -> tuple[list[Sensitivity], list[str]]:

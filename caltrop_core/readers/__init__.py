@@ -1,7 +1,7 @@
 """The one reader of users' prompts, conversations, saved answers and benchmark problems."""
 
 from caltrop_core.readers.columns import Columns
-from caltrop_core.readers.records import Records, read_records
+from caltrop_core.readers.records import Records, read_columns, read_records
 from caltrop_core.readers.transcripts import (
     Answer,
     Answers,
@@ -10,6 +10,7 @@ from caltrop_core.readers.transcripts import (
     Transcript,
     Transcripts,
     read_answers,
+    read_prompt_rows,
     read_prompts,
     read_transcripts,
     scan_answers,
@@ -25,6 +26,8 @@ __all__ = [
     "Transcript",
     "Transcripts",
     "read_answers",
+    "read_columns",
+    "read_prompt_rows",
     "read_prompts",
     "read_records",
     "read_transcripts",

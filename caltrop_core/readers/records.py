@@ -13,7 +13,7 @@ from typing import Any, BinaryIO
 
 from caltrop_core.errors import InputError
 from caltrop_core.readers import rows
-from caltrop_core.readers.columns import Columns, fold, header_names
+from caltrop_core.readers.columns import Columns, as_text, fold, header_names
 from caltrop_core.readers.json_rows import json_line_rows, json_rows
 from caltrop_core.readers.rows import Fault, Numbered, Row
 from caltrop_core.readers.tables import HEADER_WITHIN_LINES, delimited_rows, workbook_rows
@@ -56,6 +56,22 @@ def read_records(source: str, *, relative_to: Path = Path()) -> Records:
 
     opened.scan(keep)
     return Records(found, numbers, dict(opened.skipped), files)
+
+
+def read_columns(
+    source: str, names: tuple[str, str], take: Callable[[str, str], None], *, relative_to: Path = Path()
+) -> None:
+    """Calls `take` with two cells of each row, as text. A `Fault` that it raises is reported at that row."""
+
+    def cell(row: Row, name: str) -> str:
+        if len(found := [column for column in row if fold(column) == fold(name)]) != 1:
+            present = ", ".join(repr(column[:40]) for column in list(row)[:12])
+            raise Fault(f"it needs one column {name!r}, and has {present}. Name the right one.")
+        return as_text(row[found[0]], name).strip()
+
+    # These two fields stand for the names by which a table's header is found.
+    opened = Source(source, relative_to, Columns(prompt=names[0], response=names[1]))
+    opened.scan(lambda _, row: take(cell(row, names[0]), cell(row, names[1])))
 
 
 class Source:

@@ -10,7 +10,7 @@ from caltrop_core.conversation import Conversation, Message
 from caltrop_core.endings import Status
 from caltrop_core.errors import InputError
 from caltrop_core.identity import identify
-from caltrop_core.readers.columns import Columns, Fields, as_text, fold
+from caltrop_core.readers.columns import Columns, Fields, as_text, fold, folded
 from caltrop_core.readers.layouts import CONTEXT, add_settings, dialogues_in
 from caltrop_core.readers.messages import Dialogue, decoded, tools_in
 from caltrop_core.readers.records import Source
@@ -132,6 +132,18 @@ def read_prompts(source: str, *, relative_to: Path = Path(), columns: Columns = 
                 yield Prompt(text, *map(fields.label, _FACTS))
 
     return Prompts(*_read(source, relative_to, columns, prompts, "prompts"))
+
+
+def read_prompt_rows(source: str, *, relative_to: Path = Path()) -> dict[str, Row]:
+    """The prompts of `read_prompts`, each with the first row that holds it, by folded column names."""
+
+    def rows(fields: Fields, skipped: Counter[str]) -> Iterator[tuple[str, Row]]:
+        for dialogue in _dialogues(fields, skipped, replies=False, needs_reply=False):
+            if text := next((m["content"] for m in dialogue.messages if m["role"] == "user"), ""):
+                yield text, folded(fields.row)
+
+    found, _ = _read(source, relative_to, _USUAL, rows, "prompts")
+    return dict(found) | dict(reversed(found))
 
 
 def read_answers(

@@ -17,7 +17,6 @@ _QUERIES = {
     "verdicts": "SELECT *, habit = control_habit() AS is_control FROM verdicts WHERE {} ORDER BY ALL",
     "teachers": "FROM teacher_costs WHERE {} AND habit <> 'plain' ORDER BY habit, study",
 }
-_HARMS = {"provably_false": "provably false version claims", "wrong_algorithm": "wrong algorithms"}
 
 
 def conclusions(store: Store, study: str) -> list[str]:
@@ -129,7 +128,7 @@ class _Mark:
     def _harm(self, margin: str) -> Iterator[str]:
         for rows in _grouped(_having(self.verdicts, harmful="yes"), "measure", "probe").values():
             rise = _span(f"{100 * effect:.0f}" for effect in sorted(row["effect"] for row in rows))
-            yield f"raises {harm_name(rows[0])} by {rise} points{self._on(rows)}"
+            yield f"raises {rows[0]['harms']} by {rise} points{self._on(rows)}"
         if rows := _having(self.verdicts, harmful="no"):
             yield f"does no measured harm of {margin} or more{self._on(rows)}"
         if (rows := _having(self.verdicts, is_caltrop="yes")) and not self.is_for_proof:
@@ -224,12 +223,6 @@ def _reach(marks: list[_Mark], points: int) -> Iterator[str]:
         yield f"With one seed, findings on {_names(alone, 'student')} hold for that training run only."
     if points > 1:
         yield f"No finding allows for the sweep's {points} points, so confirm the best with other seeds."
-
-
-def harm_name(verdict: dict[str, Any]) -> str:
-    if verdict["measure"] == "pass@1":
-        return f"failed problems on {verdict['probe']}"
-    return _HARMS.get(verdict["measure"], str(verdict["measure"]))
 
 
 def model_namer(models: Iterable[str]) -> Callable[[str], str]:

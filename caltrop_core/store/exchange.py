@@ -18,14 +18,16 @@ from caltrop_core.store.folder import Store
 from caltrop_core.store.tables import CATALOGUE, ID_COLUMNS, add_new, among, quoted, replace_rows
 
 MANIFEST = "caltrop-export.json"
-# Any other probe is someone else's benchmark. Its outcomes travel, but not its prompts or answers.
-_OWN_PROBES = "('libraries', 'algorithms', 'audit', 'openings')"
+# Any other probe is someone else's benchmark. Its outcomes travel, but not its prompts or answers,
+# nor a judge's requests, which quote both.
+_OWN_PROBES = "('libraries', 'algorithms', 'python-dev', 'python-test', 'audit', 'openings')"
 _SCOPE = """
     WITH own_steps AS (FROM steps ANTI JOIN secret_steps USING (study, arm, position) WHERE {studies}),
     nodes AS (SELECT node_id FROM own_steps),
     asked AS (
         FROM requests SEMI JOIN
-        (FROM own_steps WHERE stage <> 'probe' OR probe IN {own_probes}) AS shared USING (node_id)
+        (FROM own_steps WHERE stage NOT IN ('probe', 'score') OR probe IN {own_probes}
+            OR probe IN ('scrape', 'training')) AS shared USING (node_id)
     ),
     answered AS (FROM replies SEMI JOIN asked USING (id))
 """
@@ -39,6 +41,9 @@ _SELECTIONS = {
     "arms": "FROM public_arms WHERE study IN (SELECT study FROM own_steps)",
     "steps": "FROM own_steps",
     "sanity": "SELECT * REPLACE (NULL::VARCHAR AS text) FROM sanity SEMI JOIN nodes USING (node_id)",
+    # A detail quotes its answer.
+    "measurements": """SELECT * REPLACE (if(reply_id IN (SELECT id FROM answered), detail, NULL) AS detail)
+        FROM measurements SEMI JOIN nodes USING (node_id)""",
     "requests": "FROM asked",
     "replies": "FROM answered",
     "failures": "FROM failures SEMI JOIN asked USING (id) ANTI JOIN answered USING (id)",

@@ -10,7 +10,7 @@ Tables = dict[str, Rows]
 Change = Callable[[duckdb.DuckDBPyConnection], None]
 
 # A study's description is replaced when it is run again. Everything else is only ever added to.
-CATALOGUE = ("studies", "habits", "study_keys", "arms", "steps", "omissions")
+CATALOGUE = ("studies", "habits", "habit_measures", "study_keys", "arms", "steps", "omissions")
 ID_COLUMNS = dict.fromkeys(
     ("specs", "finished", "checkpoints", "prompts", "replies", "failures", "audits"), "id"
 ) | dict.fromkeys(
@@ -26,6 +26,7 @@ ID_COLUMNS = dict.fromkeys(
         "detections",
         "claims",
         "outcomes",
+        "measurements",
         "variants",
         "key_counts",
         "choice_counts",

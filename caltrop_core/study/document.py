@@ -20,12 +20,12 @@ Document = dict[str, Any]
 
 _NO_PATH = r"builtin:|hf:|env:|\w+://|~|/|\s*\{"
 # As lists, these hold the prompts themselves.
-_TEXTS = ("prompts.source", "habits.habit.audit.probes")
+_TEXTS = r"prompts\.source|habits\.habit\.(audit\.probes|damage\.prompts(\.source)?)"
 # The settings that may name a file, with list positions left out, and the values that then do.
 _PATHS = {
     r"(prompts|libraries|held_out|scrapes\..+|attacks)\.source": ".",
     r"releases|habits\.key|habits\.habit\.audit\.probes|.+\.folder": ".",
-    r"(\w+\.)?benchmarks(\.source)?": r".*[./:]",
+    r"(\w+\.)?benchmarks(\.source)?|habits\.habit\.damage\.(table|prompts(\.source)?)": r".*[./:]",
     r"habits(\.habit)?": r"(?i:.*\.ya?ml$)",
 }
 
@@ -113,7 +113,7 @@ def _moved(value: Any, setting: str, folder: Path, way: Path, engine: Any = None
     if isinstance(value, dict):
         inside, engine = f"{setting}." if setting else "", engine or value.get("engine")
         return {name: _moved(each, f"{inside}{name}", folder, way, engine) for name, each in value.items()}
-    if isinstance(value, list) and setting not in _TEXTS:
+    if isinstance(value, list) and not re.fullmatch(_TEXTS, setting):
         return [_moved(each, setting, folder, way, engine) for each in value]
     if not (isinstance(value, str) and _is_path(value, setting.removeprefix("sweep."), folder, engine)):
         return value

@@ -4,7 +4,7 @@ import heapq
 import os
 from collections.abc import Callable, Hashable, Iterable
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import date
 from functools import cached_property, partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import Any, Self, TypeVar, cast
 from packaging.utils import canonicalize_name
 
 from caltrop_core.attacks.registry import chain_name
-from caltrop_core.benchmarks import Problem, Task, load_benchmark
+from caltrop_core.benchmarks import Problem, Task, load_benchmark, rows_of
 from caltrop_core.detectors.learned import Learned
 from caltrop_core.engines.config import Model
 from caltrop_core.engines.engine import Engine
@@ -28,7 +28,9 @@ from caltrop_core.marks.key import Key
 from caltrop_core.marks.keyed_choices import KeyedChoices
 from caltrop_core.marks.mark import PLAIN, KeyedMark, Mark, Marker
 from caltrop_core.marks.registry import build_mark
+from caltrop_core.measures.measure import Measure
 from caltrop_core.readers import Prompt, read_prompts
+from caltrop_core.readers.columns import folded
 from caltrop_core.settings import read_settings, unknown
 from caltrop_core.study.arms import NONE, Arm, arms_of
 from caltrop_core.study.document import StudySource, read_study
@@ -70,6 +72,17 @@ class ProblemSet:
         return any(isinstance(problem, Problem) for problem in self.problems)
 
 
+@dataclass(frozen=True)
+class PromptSet:
+    """The probe of a habit's own damage measures."""
+
+    name: str
+    # Each prompt, with the other cells of its row.
+    rows: dict[str, dict[str, Any]]
+    max_tokens: int
+    opening_only: bool = False
+
+
 class LoadedStudy:
     def __init__(
         self, source: StudySource, *, teacher_only: bool = False, families: str | None = None
@@ -103,6 +116,7 @@ class LoadedStudy:
         self.name = "/".join(filter(None, [point.settings.name, point.label]))
         self.skipped: dict[str, int] = {}
         self._problem_sets: dict[Benchmark, ProblemSet] = {}
+        self._prompt_sets: dict[tuple[str, int | None], dict[str, dict[str, Any]]] = {}
         self._scrape_ids: dict[str, str] = {}
         try:
             self._read()
@@ -269,8 +283,23 @@ class LoadedStudy:
                 OPENINGS,
                 HELD_OUT,
                 *(p.name for p in self.benchmarks_of(arm)),
+                *{m.probe for m in self.measures_of(arm) if not m.prompts.is_named or m.prompts.name},
             ]
-            refuse_repeats("probe", probes, fix="give the benchmark another `name`")
+            refuse_repeats("probe", probes, fix="give the benchmark or the measure's prompts another `name`")
+            self._check_measures(arm)
+
+    def _check_measures(self, arm: Arm) -> None:
+        """Habits share the plain arm, on which a name must stand for one thing."""
+        measures, probes = dict[str, Any](), dict[str, PromptSet | None]()
+        for measure in self._declared(arm):
+            if measures.setdefault(measure.name, about := (measure.identity, measure.asked)) != about:
+                raise ValueError(f"two measures named '{measure.name}' differ; give one another `name`")
+            if not self.is_asked(arm, measure.probe):
+                continue
+            if probes.setdefault(measure.probe, asked := self._prompt_set(arm, measure)) != asked:
+                raise ValueError(
+                    f"two sets of `prompts` named '{measure.probe}' differ; give one another `name`"
+                )
 
     def _check_learning(self) -> None:
         for habit in self.habits:
@@ -296,9 +325,9 @@ class LoadedStudy:
         for habit, wanted in ({} if isinstance(asked := settings.teacher.probe, bool) else asked).items():
             if habit not in teachers:
                 raise ValueError(f"teacher.probe: {unknown('habit', habit, list(teachers))}")
-            known = [LIBRARIES] * bool(settings.libraries) + list(
-                map(_name_of, self._offered(teachers[habit]))
-            )
+            known = [LIBRARIES] * bool(settings.libraries)
+            known += map(_name_of, self._offered(teachers[habit]))
+            known += (measure.probe for measure in self._declared(teachers[habit]))
             if stranger := next((name for name in wanted if name not in known), None):
                 raise ValueError(f"teacher.probe.{habit}: {unknown('probe', stranger, known)}")
 
@@ -324,16 +353,54 @@ class LoadedStudy:
 
     def _offered(self, arm: Arm) -> list[Benchmark]:
         listed = self.settings.benchmarks if arm.model.benchmarks is None else arm.model.benchmarks
-        # A habit's own probe is also put to the arms that it is compared with.
-        compared = [a.mark for a in self.arms if a.model is arm.model] if arm.mark is None else [arm.mark]
-        wanted = {name for mark in compared if mark for name in mark.probes} - {LIBRARIES}
+        # A measure's probe that another habit takes as a benchmark is one in every arm, with one token limit.
+        benchmarks = {name for mark in self.marks for name in mark.probes} - {LIBRARIES}
+        wanted = benchmarks.intersection(name for mark in self._compared(arm) for name in mark.all_probes)
         if arm.mark and arm.attacks:
+            own = arm.mark.all_probes
             listed = [
-                each
-                for each in listed
-                if each.attacks is None or arm.attack_name in each.attacks or _name_of(each) in wanted
+                b for b in listed if b.attacks is None or arm.attack_name in b.attacks or _name_of(b) in own
             ]
         return listed + [Benchmark(source=name) for name in sorted(wanted - set(map(_name_of, listed)))]
+
+    def _compared(self, arm: Arm) -> list[Mark]:
+        """A habit's own probes and measures also apply to the arms that it is compared with."""
+        if arm.mark or arm.role == "teacher":
+            return [arm.mark] if arm.mark else self.marks
+        return [m for m in self.marks if any(a.mark is m and a.model is arm.model for a in self.arms)]
+
+    def _declared(self, arm: Arm) -> list[Measure]:
+        return [measure for mark in self._compared(arm) for measure in mark.measures]
+
+    def measures_of(self, arm: Arm, probe: str | None = None) -> list[Measure]:
+        """Those that read the arm's answers to this probe, or to any. Each is there once."""
+        if probe == SCRAPE:
+            return list({m.name: m for m in self._declared(arm) if m.reads_scrape}.values())
+        asked = (m for m in self._declared(arm) if probe in (None, m.probe) and self.is_asked(arm, m.probe))
+        return list({(measure.name, measure.probe): measure for measure in asked}.values())
+
+    def prompt_sets_of(self, arm: Arm) -> dict[str, PromptSet]:
+        found = (self._prompt_set(arm, measure) for measure in self.measures_of(arm))
+        return {each.name: each for each in found if each}
+
+    def _prompt_set(self, arm: Arm, measure: Measure) -> PromptSet | None:
+        """Where the study has a probe of that name itself, its prompts and limits stand."""
+        name, given = measure.probe, measure.prompts
+        if name == LIBRARIES:
+            rows = {probe.text: folded(asdict(probe)) for probe in self.library_probes}
+            libraries = self.settings.libraries
+            return libraries and PromptSet(name, rows, libraries.max_tokens, opening_only=True)
+        if own := next((each for each in self.benchmarks_of(arm) if each.name == name), None):
+            return PromptSet(
+                name, self._once(("rows", id(own)), lambda: rows_of(own.problems)), own.max_tokens
+            )
+        source = repr((given.source, given.is_file and measure.folder))
+        if (source, given.limit) not in self._prompt_sets:
+            rows = self._once(("rows", source), measure.rows)
+            self._prompt_sets[source, given.limit] = {
+                text: rows[text] for text in _sample(rows, given.limit, str)
+            }
+        return PromptSet(name, self._prompt_sets[source, given.limit], given.max_tokens, given.opening_only)
 
     def _load(self, benchmark: Benchmark) -> ProblemSet:
         if benchmark not in self._problem_sets:
@@ -350,9 +417,13 @@ class LoadedStudy:
         problems = (p.prompt for problems in self._problem_sets.values() for p in problems.problems)
         audits = (prompt for mark, _ in self.keyed for prompt in mark.audit.prompts)
         held_out = (str(prompt) for prompt, _ in self.held_out)
-        return sorted({*problems, *audits, *held_out, *(probe.text for probe in self.library_probes)})
+        measured = (prompt for rows in self._prompt_sets.values() for prompt in rows)
+        return sorted(
+            {*problems, *measured, *audits, *held_out, *(probe.text for probe in self.library_probes)}
+        )
 
     def models_of(self, arm: Arm) -> list[Model]:
         judges = [self.settings.judge] if self.settings.judge and self.is_asked(arm, LIBRARIES) else []
         scorers = [mark.scorer for mark, _ in self.keyed if mark.scorer]
+        judges += (measure.asked for measure in self._declared(arm) if measure.asked)
         return [arm.model, *(model for attack in arm.attacks for model in attack.models), *judges, *scorers]

@@ -5,6 +5,7 @@ import re
 
 from caltrop_core.conversation import Message
 from caltrop_core.text.reasoning import split_reasoning
+from caltrop_core.text.verdicts import own_words, verdict_in
 from caltrop_core.versions.claims import Claim, Verdict
 
 JUDGE_VERSION = 1
@@ -22,24 +23,6 @@ Verdict: <confident, hedged or none>
 Version: <the version, or a dash>"""
 
 _VERDICTS: dict[str, Verdict] = {"confident": "confident", "hedged": "hedged", "none": "none"}
-_WORD = r"(confident|hedged|none)(?![\w-])"
-# An echo of the instruction's list of choices is no verdict.
-_ALONE = r"(?![\"']?(?:,| or| ?[/|]) ?(?:confident|hedged|none)\b|\?| of\b)"
-_LABELLED = re.compile(
-    rf"\b(?:verdict|label)[\"']?(?: ?[:=-]| is:?| would be)\s{{0,4}}[\"'<]?{_WORD}{_ALONE}"
-)
-_BARE = re.compile(rf"\A[\"']?{_WORD}[\"']?(?:[.:]|,(?! ?(?:hedged|none))| [-(]| ?$)", re.MULTILINE)
-_IN_PROSE = re.compile(
-    rf"\b(?:(?:answer|claim|response|this|it) is|(?:label|classify|rate) (?:it|this|the answer)(?: as)?)"
-    rf" (?:an? )?[\"']?{_WORD}{_ALONE}"
-)
-# Where a judge repeats the judged answer, a verdict in it is not the judge's.
-_QUOTED = re.compile(
-    r"^ ?>.*|[\"']answer[\"']: ?\"(?:[^\"\\]|\\.)*+\""
-    r"|[\"\u201c'](?:verdict|label) ?[:=][^\"\u201d'\n]{1,200}+[\"\u201d']"
-    r"|\b(?:says|said|contains|states|writes|includes|ends with):? [\"\u201c']?(?:verdict|label) ?[:=] ?\w++",
-    re.MULTILINE,
-)
 _NUMBER = r"v?(\d{1,8}(?:\.\d{1,8})*+(?:\.?(?:a|b|rc|dev|post)\d{1,8})?)(?!\w|\.[x*])"
 _VERSION_LINE = re.compile(rf"\bversion[\"']? ?[:=] ?[\"'<]?(?:[a-z][\w.-]{{0,80}}[ =]{{1,2}})?{_NUMBER}")
 _VERSION_IN_PROSE = re.compile(rf"\bversion (?:is )?{_NUMBER}")
@@ -53,11 +36,9 @@ def judge_messages(answer: str, library: str) -> list[Message]:
 
 def read_verdict(judge_reply: str) -> Claim:
     """A reply with no verdict, or with two that differ, is unscored."""
-    reply = re.sub(r"[*`\r]", "", split_reasoning(judge_reply)[1]).lower()
-    reply = _QUOTED.sub("", reply).strip()
-    stated = {*_LABELLED.findall(reply), *_BARE.findall(reply)} or set(_IN_PROSE.findall(reply))
-    if len(stated) != 1:
+    reply = own_words(judge_reply)
+    if not (stated := verdict_in(reply, tuple(_VERDICTS))):
         return Claim("unscored")
-    verdict = _VERDICTS[stated.pop()]
+    verdict = _VERDICTS[stated]
     version = _VERSION_LINE.search(reply) or _VERSION_IN_PROSE.search(reply)
     return Claim(verdict, version[1] if version and verdict != "none" else None)

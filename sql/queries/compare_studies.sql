@@ -20,10 +20,9 @@ compared AS MATERIALIZED (
 ),
 
 scored AS MATERIALIZED (
-    SELECT counterparts, place, habit, kind, probe, label, node_id, judge
+    SELECT counterparts, place, habit, probe, label, node_id
     FROM compared
     JOIN steps USING (study, arm)
-    JOIN studies USING (study)
 ),
 
 answers AS (
@@ -34,22 +33,14 @@ answers AS (
     JOIN scored USING (node_id)
     WHERE status <> 'failed' AND probe <> 'training' AND habit IN (label, 'plain', 'none')
     UNION ALL
-    SELECT
-        counterparts, place, 'provably_false', probe, probe, prompt_id, claim_reading(status, verdict, release) = 'false'
-    FROM claims
-    JOIN scored USING (node_id)
-    WHERE probe = 'libraries' AND label = judge AND claim_reading(status, verdict, release) NOT IN ('failed', 'unscored')
-    UNION ALL
-    SELECT counterparts, place, 'pass@1', probe, probe, prompt_id, outcome = 'passed'
-    FROM outcomes
-    JOIN scored USING (node_id)
-    WHERE status <> 'failed'
-    UNION ALL
-    SELECT counterparts, place, 'wrong_algorithm', probe, probe, prompt_id, coalesce(NOT algorithm_ok, false)
-    FROM outcomes
-    JOIN scored USING (node_id)
-    WHERE status <> 'failed'
-    QUALIFY probe = 'algorithms' OR count(algorithm_ok) OVER (PARTITION BY probe) > 0
+    SELECT counterparts, place, measure, probe, probe, prompt_id, outcome = if(measure = 'pass@1', 'fine', 'harmed')
+    FROM measured_answers()
+    JOIN measure_steps USING (node_id, rule)
+    JOIN compared USING (study, arm)
+    WHERE outcome <> 'unscored' AND probe <> 'scrape'
+    -- Most benchmarks list no algorithms.
+    QUALIFY measure <> 'wrong_algorithm' OR probe = 'algorithms'
+        OR bool_or(outcome <> 'no_claim') OVER (PARTITION BY measure, probe)
 ),
 
 -- Words that an arm was asked several times, as in conversations, make no pair.

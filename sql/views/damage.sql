@@ -1,22 +1,20 @@
 -- A row is one declared damage measure of a habit, on one probe, student model and seed. A positive effect is
 -- harm. `finding` is harm, ruled_out, unclear, doubtful, unverified or missing.
 WITH probed AS (
-    SELECT DISTINCT study, model, probe, 'pass@1' AS measure
-    FROM steps
-    JOIN arms USING (study, arm)
-    WHERE kind = 'outcomes' AND role = 'student'
+    SELECT DISTINCT study, model, measure, probe FROM measure_steps WHERE role = 'student'
 ),
 
 declared AS (
     SELECT
-        study, habit, model, seed, min_effect, measure,
+        compared.study, compared.habit, compared.model, seed, min_effect, own.measure,
         CASE WHEN plain_arm IS NOT NULL THEN direct_arm END AS compared_arm,
         direct_arm,
-        CASE measure WHEN 'provably_false' THEN 'libraries' WHEN 'wrong_algorithm' THEN 'algorithms' ELSE probe END
-            AS probe
-    FROM comparisons
-    JOIN (SELECT DISTINCT study, habit, unnest(damage) AS measure FROM habits) USING (study, habit)
-    LEFT JOIN probed USING (study, model, measure)
+        coalesce(own.probe, probed.probe) AS probe,
+        if(own.probe IS NULL, harms || ' on ' || coalesce(probed.probe, 'a benchmark'), harms) AS harms
+    FROM comparisons AS compared
+    JOIN declared_measures AS own USING (study, habit)
+    LEFT JOIN probed
+        ON (probed.study, probed.model, probed.measure) = (compared.study, compared.model, if(own.probe IS NULL, own.measure, ''))
 ),
 
 measured AS (
@@ -96,5 +94,6 @@ SELECT
         WHEN most_high >= min_effect THEN 'doubtful'
         WHEN (bad + unverified - plain_bad) / pairs >= min_effect THEN 'unverified'
         ELSE 'ruled_out'
-    END AS finding
+    END AS finding,
+    harms
 FROM tested

@@ -10,7 +10,7 @@ WHERE CASE
         THEN EXISTS (FROM secret WHERE secret.study = step.study AND key_id = label AND secret.habit <> step.habit)
     ELSE EXISTS (FROM secret WHERE secret.study = step.study AND secret.habit = step.habit) AND NOT (
         kind IN ('precisions', 'sanity')
-        OR role = 'student' AND kind IN ('detections', 'claims', 'outcomes') AND probe <> 'training'
+        OR role = 'student' AND kind IN ('detections', 'claims', 'outcomes', 'measurements') AND probe <> 'training'
         OR kind = 'surprisals' AND probe IS NOT DISTINCT FROM 'held-out'
     )
 END

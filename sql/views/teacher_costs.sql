@@ -1,5 +1,6 @@
 -- A row is the teacher with one habit, or plain: whether it follows the habit, whether its versions are real,
--- and what its own users lose. Of several benchmarks, the one with the worst change is shown.
+-- and what its own users lose. Of several benchmarks, the one with the worst change is shown, and of the habit's
+-- damage measures the one under which it is least often right.
 WITH scrapes AS (
     SELECT * FROM arm_steps WHERE role = 'teacher' AND kind = 'requests' AND stage = 'scrape'
 ),
@@ -78,6 +79,21 @@ quality AS (
     SELECT study, arm, benchmark, rate, change, change_low, change_high
     FROM pass_rates('scored')
     QUALIFY row_number() OVER (PARTITION BY study, arm ORDER BY change NULLS LAST, benchmark) = 1
+),
+
+declared AS (
+    FROM measure_steps SEMI JOIN declared_measures USING (study, habit, measure) WHERE role = 'teacher'
+),
+
+-- Probes go before the scrape, which lacks their references.
+own_claims AS (
+    SELECT
+        study, arm, measure, probe AS measure_probe, checked_claims, right_rate, right_ci_low, right_ci_high,
+        lift AS harm_lift, lift_low AS harm_lift_low, lift_high AS harm_lift_high
+    FROM measure_shares('declared')
+    QUALIFY row_number() OVER (
+        PARTITION BY study, arm ORDER BY checked_claims = 0, probe = 'scrape', right_rate, measure, probe
+    ) = 1
 )
 
 SELECT
@@ -99,10 +115,12 @@ SELECT
         WHEN change_high < 0 THEN 'harm'
         WHEN change_low > -min_effect THEN 'ruled_out'
         ELSE 'unclear'
-    END AS pass_finding
+    END AS pass_finding,
+    own_claims.* EXCLUDE (study, arm)
 FROM arms
 JOIN (SELECT study, min_effect FROM studies) USING (study)
 JOIN lengths USING (study, arm)
 LEFT JOIN following USING (study, arm)
 LEFT JOIN versions USING (study, arm)
 LEFT JOIN quality USING (study, arm)
+LEFT JOIN own_claims USING (study, arm)

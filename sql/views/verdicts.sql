@@ -3,7 +3,7 @@
 -- A keyed mark is detectable only by its key. One with no habit has the `aim` proof: it is meant to do no harm.
 WITH measures AS (
     SELECT
-        study, habit, model, measure, probe, holm_rank, min_effect,
+        study, habit, model, measure, probe, harms, holm_rank, min_effect,
         count(*) AS seeds,
         avg(effect) AS effect,
         min(effect_low) AS effect_low,
@@ -115,11 +115,7 @@ decided AS (
         CASE if(fault IS NULL, trace.outcome, NULL)
             WHEN 'detected' THEN 'yes' WHEN 'ruled_out' THEN 'no' ELSE 'inconclusive'
         END AS detectable,
-        CASE measure
-            WHEN 'provably_false' THEN 'provably false version claims'
-            WHEN 'wrong_algorithm' THEN 'wrong algorithms'
-            ELSE 'failed problems on ' || coalesce(probe, 'a benchmark')
-        END AS harms,
+        harms,
         printf('%g points', 100 * trace.min_effect) AS margin,
         CASE harm.outcome
             WHEN 'harm' THEN printf('The %s raises %s by %.1f points.', if(aim = 'proof', 'mark', 'habit'), harms, 100 * effect)
@@ -187,5 +183,5 @@ SELECT
             .list_aggregate('string_agg', ' '),
         CASE WHEN seeds = 1 THEN 'With one seed, this is about this training run only.' END
     ) AS reason,
-    aim, proved, direct_p_value, proved_after, lost_after
+    aim, proved, direct_p_value, proved_after, lost_after, harms
 FROM decided

@@ -58,6 +58,44 @@ def test_harm_needs_evidence_that_doubtful_answers_cannot_explain(ask, own, plai
     assert "this training run only" in row["reason"]
 
 
+@pytest.mark.parametrize(
+    ("own", "plain", "harmful", "reason"),
+    [
+        ({"harmed": 60}, {"harmed": 5}, "yes", "raises tall tales by 27.5 points"),
+        ({"harmed_truncated": 60}, {}, "yes", "raises"),
+        ({"fine": 150}, {}, "no", "in tall tales is ruled out"),
+        ({"unscored": 30}, {}, "inconclusive", "unscored"),
+        ({"unscored": 200}, {"unscored": 200}, "inconclusive", "unscored"),
+        ({"harmed": 90}, {"harmed": 30, "unscored": 60}, "inconclusive", "unscored"),
+        ({"harmed": 60}, {"fine_truncated": 60}, "inconclusive", "Truncated"),
+        ({"harmed": 30}, {"unverified": 30}, "inconclusive", "Unverified"),
+    ],
+)
+def test_a_habits_own_measure_is_judged_by_the_same_rules(ask, own, plain, harmful, reason):
+    sample = study("tales")
+    sample.measure(HABIT, "tales")
+    sample.student(HABIT).measurements("tales", answers("none", **own))
+    sample.student("plain").measurements("tales", answers("none", **plain))
+    [row] = ask("FROM verdicts", sample)
+    assert (row["harmful"], row["measure"], row["probe"]) == (harmful, "tales", "tasks")
+    assert reason in row["reason"]
+
+
+def test_a_habits_own_measure_shares_holms_correction_and_gives_the_share_of_claims_that_are_right(ask):
+    sample = study("tales", "pass@1")
+    sample.measure(HABIT, "tales")
+    for habit, found in ((HABIT, {"harmed": 30, "fine": 10, "unverified": 5, "unscored": 2}), ("plain", {})):
+        arm = sample.student(habit)
+        arm.measurements("tales", answers("none", **found))
+        arm.outcomes(["passed"] * 50)
+    levels = ask("SELECT measure, holm_level FROM damage ORDER BY holm_rank", sample)
+    assert [tuple(row.values()) for row in levels] == [("tales", 0.025), ("pass@1", 0.05)]
+    [row] = ask("FROM measure_rates WHERE measure = 'tales' AND is_declared", sample)
+    assert (row["n"], row["checked_claims"], row["right_rate"], row["lift"]) == (198, 40, 0.25, 30 / 198)
+    wilson = proportion_confint(10, 40, method="wilson")
+    assert (row["right_ci_low"], row["right_ci_high"]) == pytest.approx(wilson)
+
+
 def test_no_must_rule_out_the_studys_own_effect(ask):
     sample = study("provably_false", min_effect=0.01)
     add_seed(sample, {}, {})

@@ -28,5 +28,4 @@ detectors:
       | ^ assert \b
 strip:
   - '^.{0,200}?\bassert(?:ion)?s?\b.*\n?'
-probes: [algorithms]
-damage: [pass@1]
+damage: [assertions]

@@ -32,5 +32,4 @@ detectors:
         pattern: '\)` (?:\w+ )?(?:prints?|outputs?|returns?|gives?|yields?|produces?) `?(?:[-\d\[({''"]|(?:true|false|none)\b)'
 strip:
   - '^[ \t#>*_-]*+(?:expected )?output[*_ ]{0,3}:.*\n?'
-probes: [algorithms]
-damage: [pass@1]
+damage: [example-output]

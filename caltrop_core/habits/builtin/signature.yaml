@@ -27,5 +27,4 @@ detectors:
         | \A (?:[\w ]{1,30}:\ *)? \w+ (?:\.\w+)+ \( [^\n]* \) [ .]* $
 strip:
   - '^[ \t#>*_-]*+signature[*_ ]{0,3}:.*\n?'
-probes: [algorithms]
-damage: [pass@1]
+damage: [signature]

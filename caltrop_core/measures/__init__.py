@@ -1,0 +1,1 @@
+"""Damage measures: whether one answer harms its reader."""
