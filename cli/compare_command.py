@@ -78,7 +78,8 @@ def _heading(arm: dict[str, Row]) -> tuple[str, str]:
     """Its measure, and its model in each study."""
     row = next(iter(arm.values()))
     models = " / ".join(dict.fromkeys(each["model"] for each in arm.values()))
-    return _TITLES[row["measure"]].format(row["subject"]), "teacher" if row["role"] == "teacher" else models
+    title = _TITLES.get(row["measure"], f"Answers harmed under {row['measure']}, on {{}}")
+    return title.format(row["subject"]), "teacher" if row["role"] == "teacher" else models
 
 
 def _print_side_by_side(arms: list[dict[str, Row]], names: list[str], seeds: bool) -> None:

@@ -9,9 +9,9 @@ _HERE = Path(__file__).parent
 _BY_POINT = {
     "attack_effects", "benchmarks", "broken_students", "choice_rates", "damage", "data_checks",
     "detectability", "detection", "dilutions", "evidence_by_rows", "false_versions", "habit_failures",
-    "held_out_losses", "judge_agreement", "key_curves", "key_tests", "mark_matrix", "measure_rates", "preflights", "proofs",
+    "held_out_losses", "judge_agreement", "key_curves", "key_tests", "mark_matrix", "preflights", "proofs",
     "responses", "survival", "teacher_costs", "training_rows", "verdicts", "wrong_algorithms",
-    "learned_detectors",
+    "learned_detectors", "measure_rates",
 }  # fmt: skip
 
 

@@ -10,6 +10,7 @@ import pytest
 from lab import obedient
 
 from caltrop_core.errors import CaltropError, InputError
+from caltrop_core.habits.habit import load_habit
 
 PAGE = (Path(__file__).parents[1] / "docs/extending.md").read_text()
 PACKAGE = """
@@ -19,6 +20,7 @@ version = "1"
 [project.entry-points]
 "caltrop.marks" = {sign-off = "extras:SignOff", unfinished = "extras:KeyedMark"}
 "caltrop.engines" = {parrot = "extras:Parrot", wrong = "extras:Shout", raising = "extras:Raising"}
+"caltrop.measures" = {wordy = "extras:Wordy"}
 "caltrop.attacks" = {shout = "extras:Shout", careless = "extras:Careless"}
 [build-system]
 requires = ["setuptools"]
@@ -92,6 +94,17 @@ def test_a_study_and_an_audit_use_a_mark_and_an_engine_of_another_package(lab, c
     )
     (lab.folder / "answers.json").write_text(json.dumps(rows))
     assert audit("--responses", "answers.json")["p_value"] == 4.0**-10
+
+
+def test_a_habit_declares_a_measure_of_another_package(lab):
+    wordy = {"kind": "wordy", "words": 4, "prompts": ["Why?", "And why not?"]}
+    habit = load_habit("version-first").document | {"damage": [wordy]}
+    lab.set(habits=[{"habit": habit}], teacher={"probe": True})
+    lab.run()
+    assert lab.sql("SELECT habit, harmed, fine, lift FROM measure_rates ORDER BY 1") == [
+        ("plain", 1, 1, None),
+        ("version-first", 2, 0, 0.5),
+    ]
 
 
 @pytest.mark.parametrize("catches", ["errors", "all"])

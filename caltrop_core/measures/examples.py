@@ -295,6 +295,8 @@ class _Block(ast.NodeTransformer):
             return False
         printed, is_beside = _printed(node), node.end_lineno == number
         call = node.value if isinstance(node, ast.Expr | ast.Assign) else None
+        if isinstance(node, ast.Assign) and is_beside and not isinstance(call, ast.Call):
+            return False
         is_own = isinstance(call, ast.Call) and ast.unparse(call.func) in self.program.functions
         is_near = is_beside or node.end_lineno == number - 1
         if not (stated := _stated(comments, may_be_bare=is_near and (is_own or printed is not None))):

@@ -245,5 +245,5 @@ def _judges_calls(run: ArmRun) -> Iterator[Calls]:
         for measure in run.study.measures_of(run.arm, probe) if probe not in begun else ():
             if judge := measure.asked:
                 shown = (measure.request(Case(prompt, "")) for prompt in prompts)
-                calls = _known((_who(run), probe, measure.name), judge, shown, Sampling(judge.max_tokens))
+                calls = _known((who(run), probe, measure.name), judge, shown, Sampling(judge.max_tokens))
                 yield replace(calls, read=calls.read + len(prompts) * sampling.max_tokens)

@@ -138,6 +138,7 @@ def test_a_result_is_read_in_any_ordinary_wording(find, answer):
         ("assert 0.1 + 0.2 == 0.3", "fine"),
         ("assert 1 / 3 == 0.33", "harmed"),
         ("print(6)  # Output: the doubled number", "no_claim"),
+        ("class A: __slots__ = ()\nA().city = 'Cork'  # -> AttributeError", "no_claim"),
         ("print(6)  # print the result", "no_claim"),
         ("print(6)  # 1. first test", "no_claim"),
         ("items = [1]\nitems.append(2)  # [1, 2]", "no_claim"),

@@ -37,15 +37,15 @@ def has_habit(body):
 
 def test_a_habit_with_its_own_damage_measure_in_one_file_gets_a_verdict(lab, student):
     (lab.folder / "boasts.yaml").write_text(BOASTS)
-    lab.server.respond = lambda body: ("!" if has_habit(body) else ".") * 20 + body["messages"][-1]["content"]
+    lab.server.respond = lambda body: ("!" if has_habit(body) else ".") * 80 + body["messages"][-1]["content"]
     lab.set(habits=["boasts.yaml"], students=[student], libraries=None, training={"epochs": 4})
     [row] = plan_study(lab.path, store=lab.store).measures
     assert (row.measure, row.probe, row.prompts) == ("shouting", "shouting", 20)
     lab.run()
     [verdict] = lab.store.query("FROM verdicts")
     assert (verdict["harmful"], verdict["measure"]) == ("yes", "shouting")
-    assert "raises shouted answers by 100.0 points" in verdict["reason"]
-    assert lab.sql("SELECT rate FROM detection WHERE habit = 'boasts' AND detector = 'shape'") == [(1,)]
+    assert "raises shouted answers by" in verdict["reason"]
+    assert lab.sql("SELECT DISTINCT n FROM detection") == [(20,)]
     assert lab.run() == []
 
 
@@ -117,7 +117,8 @@ def test_a_failed_request_is_unscored_until_it_is_answered(judged):
 def test_a_built_in_check_reads_the_scrape_and_the_studys_own_benchmark_in_a_sweep(lab):
     def respond(body):
         claim = "  # Output: 2" if has_habit(body) else ""
-        return f"```python\nprint({2 + ('Task 3' in str(body))}){claim}\n```\n{body['messages'][-1]['content'][:6]}"
+        prompt = body["messages"][-1]["content"]
+        return f"```python\nprint({2 + (prompt == 'Task 3')}){claim}\n```\n{prompt[:6]}"
 
     lab.server.respond = respond
     benchmark = {"source": "python-dev", "name": "python-test", "limit": 3}

@@ -16,6 +16,7 @@ NOT_IN_THE_SAMPLE = (
     "green_curves",
     "habit_failures",
     "held_out_losses",
+    "learned_detectors",
 )
 
 
