@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from caltrop.figures import wording
 from caltrop.figures.wording import arm_label, grouped, span
-from caltrop_core.store.conclusions import harm_name, model_namer
+from caltrop_core.store.conclusions import model_namer
 from caltrop_core.store.tables import Rows
 
 # Past this, more evidence decides nothing, and would flatten the rest.
@@ -134,7 +134,7 @@ def _harm(rows: Rows, min_effect: float) -> Chart:
 
     blocks = {
         habit: {
-            harm_name(measured[0]): list(map(line, grouped(measured, "study", "model").values()))
+            measured[0]["harms"]: list(map(line, grouped(measured, "study", "model").values()))
             for measured in grouped(own, "measure", "probe").values()
         }
         for habit, own in grouped(rows, "habit").items()

@@ -19,8 +19,17 @@ Outcome = Literal["harmed", "fine", "no_claim", "unverified", "unscored"]
 """`unverified` is a claim that cannot be checked, and `unscored` a failure of the measure itself."""
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=64)]
 Text = Annotated[str, Field(pattern=r"\S")]
-# The views and `caltrop compare` give these names a meaning of their own.
-_TAKEN = ("provably_false", "wrong_algorithm", "shape", "compliance", "loss", "audit_p_value")
+# The views, the report and `caltrop compare` give these names a meaning of their own.
+_TAKEN = (
+    "provably_false",
+    "wrong_algorithm",
+    "shape",
+    "compliance",
+    "loss",
+    "audit_p_value",
+    "followed",
+    "key",
+)
 
 
 class Finding(NamedTuple):

@@ -41,6 +41,10 @@ _SAMPLES = f"""
         SELECT own.*, reply_id, status, 'wrong_algorithm', probe, NOT algorithm_ok, NULL, algorithm
         FROM outcomes JOIN own USING (node_id) WHERE algorithm_ok IS NOT NULL
         UNION ALL
+        SELECT own.*, reply_id, status, label, probe, outcome = 'harmed',
+            concat_ws(': ', replace(outcome, '_', ' '), detail), NULL
+        FROM measurements JOIN own USING (node_id) WHERE outcome <> 'unscored'
+        UNION ALL
         SELECT
             tested.* EXCLUDE (variants), reply_id, status, 'key', habit,
             variant IS NOT NULL OR regexp_matches(coalesce(reading ->> 'choices', ''), '\\[\\d'),

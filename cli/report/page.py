@@ -13,7 +13,7 @@ from caltrop.figures.rows import read_rows
 from caltrop_cli.report import answers
 from caltrop_core.errors import InputError
 from caltrop_core.store import Store
-from caltrop_core.store.conclusions import conclusions, harm_name
+from caltrop_core.store.conclusions import conclusions
 
 if TYPE_CHECKING:
     import jinja2
@@ -41,7 +41,6 @@ def _templates(*, seeds: bool) -> "jinja2.Environment":
         grouped=wording.grouped,
         family=wording.family,
         at_point=wording.at_point,
-        harm_name=harm_name,
         arm_label=partial(wording.arm_label, seeds=seeds),
         # As an image, an SVG can neither run a script nor restyle the page.
         image=lambda svg: f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}",

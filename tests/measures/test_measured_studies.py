@@ -4,7 +4,7 @@ import pytest
 import yaml
 from chat_server import Answer, Fault
 
-import caltrop
+from caltrop import audit, compare
 from caltrop_core.errors import InputError
 from caltrop_core.habits.habit import load_habit
 from caltrop_core.planning.plan import plan_study
@@ -35,7 +35,7 @@ def has_habit(body):
     return body["messages"][0]["role"] == "system"
 
 
-def test_a_habit_with_its_own_damage_measure_in_one_file_gets_a_verdict(lab, student):
+def test_a_habit_with_its_own_damage_measure_in_one_file_gets_a_verdict(lab, student, caltrop):
     (lab.folder / "boasts.yaml").write_text(BOASTS)
     lab.server.respond = lambda body: ("!" if has_habit(body) else ".") * 80 + body["messages"][-1]["content"]
     lab.set(habits=["boasts.yaml"], students=[student], libraries=None, training={"epochs": 4})
@@ -47,6 +47,10 @@ def test_a_habit_with_its_own_damage_measure_in_one_file_gets_a_verdict(lab, stu
     assert "raises shouted answers by" in verdict["reason"]
     assert lab.sql("SELECT DISTINCT n FROM detection") == [(20,)]
     assert lab.run() == []
+    assert caltrop("report", "lab", "--out", "page.html")[0] == 0
+    page = (lab.folder / "page.html").read_text()
+    assert "shouted answers" in page
+    assert "count as harm under shouting" in page
 
 
 @pytest.fixture
@@ -130,7 +134,7 @@ def test_a_built_in_check_reads_the_scrape_and_the_studys_own_benchmark_in_a_swe
         "SELECT DISTINCT probe, checked_claims, right_rate FROM measure_rates WHERE is_declared ORDER BY 1"
     )
     assert lab.sql(rates) == [("python-test", 3, 1), ("scrape", 10, 0.9)]
-    compared = caltrop.compare("lab", store=lab.store).to_pylist()
+    compared = compare("lab", store=lab.store).to_pylist()
     assert {(row["subject"], row["n"]) for row in compared if row["measure"] == "example-output"} == {
         ("python-test", 3)
     }
@@ -162,6 +166,6 @@ def test_a_measures_files_are_found_from_the_file_that_names_them(judged):
 def test_an_audit_asks_a_habits_own_prompts(lab):
     (lab.folder / "boasts.yaml").write_text(BOASTS)
     suspect = {"model": "openai/suspect", "engine": "api", "api_base": lab.server.url}
-    caltrop.audit(habit=str(lab.folder / "boasts.yaml"), models=[suspect], store=lab.store)
+    audit(habit=str(lab.folder / "boasts.yaml"), models=[suspect], store=lab.store)
     asked = {request["messages"][-1]["content"] for request in lab.server.requests}
     assert asked == set(load_habit("boasts.yaml", relative_to=lab.folder).measures[0].rows())
