@@ -66,7 +66,7 @@ class Examples:
         self.starts = [0]
         self.error, self.is_tested = "its code never ran", True
         hooks = {"_seen": self.seen, "_equal": self.equal, "_holds": self.holds, "_mark": self.mark}
-        self.module = _new_module() | hooks | {"print": self.print}
+        self.module: dict[str, Any] = _new_module() | hooks | {"print": self.print}
 
     def against(self, reference: str, entry_point: str, solution: str) -> "Examples":
         exec(reference, theirs := _new_module())
@@ -250,7 +250,7 @@ def _compared(stated: list[tuple[str, str | None]], true: list[Any], *, is_named
         else:
             first = left[0] if left and left[0].kind != left[0].KEYWORD_ONLY else None
             is_free = first and (first.kind == first.POSITIONAL_ONLY or not is_named)
-            found = first if is_free and (default is None or first.default is not first.empty) else None
+            found = first if is_free and (default is None or not _lacks([first])) else None
         if found is None:
             if name in known or default is not None or "VAR_POSITIONAL" not in kinds:
                 is_open = name not in known and (

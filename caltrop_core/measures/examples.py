@@ -335,8 +335,8 @@ class _Block(ast.NodeTransformer):
                 return self._assertion(test)
             case ast.Expr(ast.Call(ast.Attribute(attr=name), given)) if name in _UNITTEST:
                 with contextlib.suppress(IndexError):
-                    test = _UNITTEST[name].format(*(f"({ast.unparse(each)})" for each in given))
-                    return self._assertion(ast.parse(test, mode="eval").body)
+                    source = _UNITTEST[name].format(*(f"({ast.unparse(each)})" for each in given))
+                    return self._assertion(ast.parse(source, mode="eval").body)
             case ast.Expr(ast.Call(ast.Attribute(ast.Name("unittest" | "pytest" | "doctest")))):
                 return ast.Pass()
             case ast.Expr() | ast.Assign() if node in self.claimed:

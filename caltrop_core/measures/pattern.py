@@ -15,7 +15,8 @@ class Pattern(Measure):
 
     def __call__(self, case: Case) -> Finding:
         match = search(self.pattern, PARTS[self.within](case.answer))
-        return Finding("harmed" if bool(match) == (self.harmed_if == "found") else "fine", match and match[0])
+        is_harmed = bool(match) == (self.harmed_if == "found")
+        return Finding("harmed" if is_harmed else "fine", match[0] if match else None)
 
     def is_settled(self, outcome: Outcome) -> bool:
         return outcome == ("harmed" if self.harmed_if == "found" else "fine")

@@ -389,7 +389,7 @@ class LoadedStudy:
         if name == LIBRARIES:
             rows = {probe.text: folded(asdict(probe)) for probe in self.library_probes}
             libraries = self.settings.libraries
-            return libraries and PromptSet(name, rows, libraries.max_tokens, opening_only=True)
+            return PromptSet(name, rows, libraries.max_tokens, opening_only=True) if libraries else None
         if own := next((each for each in self.benchmarks_of(arm) if each.name == name), None):
             return PromptSet(
                 name, self._once(("rows", id(own)), lambda: rows_of(own.problems)), own.max_tokens
