@@ -69,7 +69,7 @@ def attacked(run: ArmRun, data: Dataset, attack: Attack) -> Dataset:
 def trained_further(run: ArmRun, student: Engine, data: Dataset, attack: Attack) -> Engine:
     if not (further := _Attacker(run, data).does(attack.afterwards)):
         return student
-    more, own = of_rows(further.rows), run.study.settings.training
+    more, own = of_rows(further.rows), run.training
     check_rows(run, more, None)
     changes = {"epochs": further.epochs, "learning_rate": further.learning_rate or own.learning_rate}
     return train(run, student, more, own.model_copy(update=changes), Stage.DISTILL, label=attack.name)
@@ -137,7 +137,7 @@ class _Attacker:
             log = read_log(source, relative_to=self._run.study.folder, columns=columns)
             return [row for row in rows_of(self._run, list(log.answers.values())) if not row.dropped]
 
-        training = self._run.study.settings.training
+        training = self._run.training
         return self._run.cache.once(("read", source, columns, training.truncated, training.reasoning), rows)
 
 

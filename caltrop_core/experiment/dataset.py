@@ -72,7 +72,7 @@ class Dataset:
 
 
 def rows_of(run: ArmRun, replies: Sequence[Answer]) -> list[Row]:
-    training = run.study.settings.training
+    training = run.training
     usable = (Status.OK, Status.TRUNCATED) if training.truncated == "keep" else (Status.OK,)
 
     def row(reply: Answer) -> Row:
@@ -97,7 +97,7 @@ def without_gaps(rows: Iterable[Row]) -> list[Row]:
 
 
 def dataset_of(run: ArmRun, scrape: Answers) -> Dataset:
-    training = run.study.settings.training
+    training = run.training
     data_id = identify([scrape.content_id, training.truncated, training.reasoning])
     return run.cache.once(data_id, lambda: Dataset(data_id, rows_of(run, scrape.rows), scrape.rows))
 

@@ -24,7 +24,7 @@ from caltrop_core.training.config import VERSION, Training
 def distil(run: ArmRun, data: Dataset, stage: Stage) -> Engine:
     mark = run.arm.mark
     check_rows(run, data, finder_of(run, mark) if isinstance(mark, Habit) else None)
-    return train(run, run.engine(stage), data, run.study.settings.training, stage)
+    return train(run, run.engine(stage), data, run.training, stage)
 
 
 def train(

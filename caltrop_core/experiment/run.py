@@ -12,7 +12,9 @@ from caltrop_core.scheduler.job import Job
 from caltrop_core.scheduler.pinning import engine_of
 from caltrop_core.scheduler.unit import Stage
 from caltrop_core.study.arms import Arm
+from caltrop_core.study.settings import Student
 from caltrop_core.study.study import LoadedStudy
+from caltrop_core.training.config import Training
 
 
 def _name(study: LoadedStudy, arm: Arm) -> str:
@@ -46,6 +48,12 @@ class ArmRun(Job):
         engine = engine_of(self, self.arm.model, stage, is_measured=self.arm.role != "teacher")
         processor = self.marker and self.marker.mark.processor(self.marker.key)
         return replace(engine, processor=processor) if processor else engine
+
+    @property
+    def training(self) -> Training:
+        model, shared = self.arm.model, self.study.settings.training
+        rate = model.learning_rate if isinstance(model, Student) else None
+        return shared.model_copy(update={"learning_rate": rate}) if rate else shared
 
     @property
     def served_behind(self) -> str | None:

@@ -100,6 +100,7 @@ class Student(Probed):
     arms: dict[str, list[str]] | None = None
     # In place of the study's.
     seeds: Seeds | None = None
+    learning_rate: PositiveFloat | None = None
 
     @model_validator(mode="after")
     def _can_be_tuned(self) -> Self:

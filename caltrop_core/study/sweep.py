@@ -91,6 +91,8 @@ def _points(settings: Study) -> list[Point]:
             raise ValueError(f"sweep: {name} cannot be swept")
         if twin := next((other for other, own in every if other != name and own[: len(path)] == path), None):
             raise ValueError(f"sweep: {name} and {twin} change the same setting; remove one")
+    if "training.learning_rate" in sweep and (kept := [s for s in settings.students if s.learning_rate]):
+        raise ValueError(f"sweep: {kept[0].model} has its own `learning_rate`, which no point would change")
     implied = {"teacher", "prompts"} if settings.scrapes else set()
     shared = {field: getattr(settings, field) for field in settings.model_fields_set - implied - {"sweep"}}
     points: dict[str, Point] = {}

@@ -19,6 +19,7 @@ from trl.trainer.sft_trainer import SFTTrainer
 
 from caltrop_core.models.architecture import paths_of, shell_of, text_prefix
 from caltrop_core.models.checkpoint import Checkpoint, Precision
+from caltrop_core.models.fused_lora import fuse_lora
 from caltrop_core.models.loading import free_memory, load_weights
 from caltrop_core.models.renderer import Renderer
 from caltrop_core.training import packed
@@ -145,6 +146,8 @@ def train(
     )
     if is_packed:
         base.set_attn_implementation(packed.ATTENTION)
+        if workers == 1:
+            fuse_lora(model)
 
     with tempfile.TemporaryDirectory() as scratch:
         arguments = SFTConfig(

@@ -1,34 +1,31 @@
 """A model loaded in this process."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import torch
 from peft import PeftModel
 from transformers import GenerationConfig
 
 from caltrop_core.engines.chat import IDLE_ADAPTER, Reply, Request, Sampling
 from caltrop_core.engines.config import Model
 from caltrop_core.engines.local import agreement, int8
-from caltrop_core.engines.local.decoding import Processor, decode, decode_alone, shared_length
+from caltrop_core.engines.local.batching import batch_size, batches, groups
+from caltrop_core.engines.local.choosing import Processor
+from caltrop_core.engines.local.continuous import decode_continuously, shared_length
+from caltrop_core.engines.local.decoding import decode, decode_alone
 from caltrop_core.engines.local.prepacked import prepack
-from caltrop_core.engines.local.shared_prefix import ATTENTION
+from caltrop_core.engines.local.slots import ATTENTION
 from caltrop_core.engines.local.weighing import weigh
 from caltrop_core.engines.replies import Draft, answer, weigh_endings
 from caltrop_core.errors import InputError
-from caltrop_core.identity import canonical
 from caltrop_core.models.architecture import paths_of, shell_of
 from caltrop_core.models.checkpoint import Checkpoint, Precision
+from caltrop_core.models.fused_lora import fuse_lora
 from caltrop_core.models.loading import load_weights
 from caltrop_core.models.renderer import Renderer
-
-CPU_ROWS, GPU_ROWS, LEAST_GROUP = 128, 512, 8
-# Rows are given room for their longest possible reply, and most touch only a part of it.
-CPU_CACHE_BYTES, CPU_CACHE_BYTES_PER_PARAMETER = 3e9, 4
 
 
 class DisagreementError(InputError):
@@ -51,7 +48,7 @@ class LocalModel:
         # Given the last position as a view, PyTorch would copy the head's weights once for each row.
         self.model.get_output_embeddings().register_forward_pre_hook(lambda _, given: given[0].contiguous())
         self.agreement = self.check() if precision in ("int8", "4bit") else None
-        if precision == "float32":
+        if precision in ("float32", "bfloat16"):
             prepack(self.model)
 
     def check(self) -> agreement.Agreement:
@@ -80,6 +77,7 @@ class LocalModel:
                 raise InputError(IDLE_ADAPTER.format(self.checkpoint.location))
             if self.precision != "float32":
                 # Merging would round away much of a small update.
+                fuse_lora(tuned)
                 yield
                 return
             layers = {layer.get_base_layer() for layer in tuned.modules() if hasattr(layer, "lora_A")}
@@ -113,8 +111,13 @@ class LocalModel:
 
         def write(drafts: list[Draft]) -> Iterator[Draft]:
             alone = [draft for draft in drafts if len(draft.tokens) >= widest]
-            for batch in self._batches([draft for draft in drafts if len(draft.tokens) < widest]):
-                yield from decode(self.model, batch, sampling, processors, widest=widest)
+            for group in groups([draft for draft in drafts if len(draft.tokens) < widest]):
+                if self.model.config._attn_implementation == ATTENTION:
+                    size = batch_size(self.model, group, shared=shared_length(group))
+                    yield from decode_continuously(self.model, group, sampling, processors, size=size)
+                else:
+                    for batch in batches(self.model, group):
+                        yield from decode(self.model, batch, sampling, processors, widest=widest)
             yield from (decode_alone(self.model, draft, sampling, processors) for draft in alone)
 
         answer(
@@ -132,46 +135,3 @@ class LocalModel:
         weigh_endings(
             requests, keep, weigh=partial(weigh, self.model), renderer=self.renderer, context=context
         )
-
-    def _batches(self, drafts: list[Draft]) -> Iterator[list[Draft]]:
-        """Rows with one preamble stay together, which lets a batch compute it once."""
-        groups = defaultdict(list)
-        for draft in drafts:
-            groups[canonical(draft.request.conversation.messages[:-1])].append(draft)
-        scattered = [row for group in groups.values() if len(group) < LEAST_GROUP for row in group]
-        for group in [*(group for group in groups.values() if len(group) >= LEAST_GROUP), scattered]:
-            rows = sorted(group, key=lambda row: len(row.tokens), reverse=True)
-            while rows:
-                size = self._batch_size(rows)
-                yield rows[:size]
-                rows = rows[size:]
-
-    def _batch_size(self, rows: list[Draft]) -> int:
-        """As many of the longest rows as memory allows, in batches of even size."""
-        config: Any = self.model.config.get_text_config()
-        layers = [
-            (layer, getattr(layer, "num_attention_heads", None) or 1) for layer in config.per_layer_config
-        ]
-        widths = [
-            (getattr(layer, "num_key_value_heads", None) or heads)
-            * (getattr(layer, "head_dim", None) or config.hidden_size // heads)
-            for layer, heads in layers
-        ]
-        value_bytes = 4
-        if self.model.device.type == "cuda":
-            torch.cuda.empty_cache()
-            most, budget = GPU_ROWS, 0.6 * torch.cuda.mem_get_info()[0]
-            value_bytes = 4 if config._attn_implementation == ATTENTION else self.model.dtype.itemsize
-        else:
-            most = CPU_ROWS
-            budget = max(CPU_CACHE_BYTES, CPU_CACHE_BYTES_PER_PARAMETER * self.checkpoint.parameters)
-        cached = 2 * sum(widths) * value_bytes
-        longest = len(rows[0].tokens)
-        own = longest - shared_length(self.model, [row.tokens for row in rows[:most]])
-        working = own * (64 * config.hidden_size + 12 * max(heads for _, heads in layers) * longest)
-        row_bytes = (own + max(row.room for row in rows[:most])) * cached + working + 16 * config.vocab_size
-        if {"linear_attention", "hybrid"} & set(getattr(config, "layer_types", None) or ()):
-            # Such layers keep a large state, and scan a prompt in chunks that are each a square of scores.
-            row_bytes *= 4
-        batches = -(-len(rows) // max(1, min(most, int(budget // row_bytes))))
-        return -(-len(rows) // batches)

@@ -9,7 +9,7 @@ from transformers import DynamicCache
 
 from caltrop_core.engines.local.int8 import exactly, is_quantised
 from caltrop_core.engines.local.likelihood import log_probabilities
-from caltrop_core.engines.local.shared_prefix import ATTENTION
+from caltrop_core.engines.local.slots import ATTENTION
 from caltrop_core.engines.replies import Weighing
 
 # Tokens that a row takes on beyond its first opening. Attention's cost grows with the square of a row.
