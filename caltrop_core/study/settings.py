@@ -73,8 +73,14 @@ class LibraryProbe(Source):
 class Benchmark(Source):
     name: Name | None = None
     max_tokens: PositiveInt = 512
-    # Of a habit's students, only those of these attacks answer it.
+    # Of the habits' students, only those of these habits and attacks answer it.
+    habits: tuple[str, ...] | None = None
     attacks: tuple[str, ...] | None = None
+
+    def is_for(self, habit: str, attack: str) -> bool:
+        return all(
+            names is None or name in names for name, names in ((habit, self.habits), (attack, self.attacks))
+        )
 
 
 class Probed(Model):

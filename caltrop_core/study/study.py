@@ -318,10 +318,14 @@ class LoadedStudy:
     def _check_who_is_asked(self, attacks: list[str]) -> None:
         settings = self.settings
         own = (model.benchmarks or [] for model in (settings.teacher, *settings.students))
-        for benchmark in (each for listed in (settings.benchmarks, *own) for each in listed):
-            if stranger := next((name for name in benchmark.attacks or () if name not in attacks), None):
-                raise ValueError(f"attacks of {benchmark.source}: {unknown('attack', stranger, attacks)}")
         teachers = {arm.habit_name: arm for arm in self.arms if arm.role == "teacher"}
+        for each in (each for listed in (settings.benchmarks, *own) for each in listed):
+            for kind, named, known in (
+                ("habit", each.habits, [*teachers]),
+                ("attack", each.attacks, attacks),
+            ):
+                if stranger := next((name for name in named or () if name not in known), None):
+                    raise ValueError(f"{kind}s of {each.source}: {unknown(kind, stranger, known)}")
         for habit, wanted in ({} if isinstance(asked := settings.teacher.probe, bool) else asked).items():
             if habit not in teachers:
                 raise ValueError(f"teacher.probe: {unknown('habit', habit, list(teachers))}")
@@ -358,9 +362,7 @@ class LoadedStudy:
         wanted = benchmarks.intersection(name for mark in self._compared(arm) for name in mark.all_probes)
         if arm.mark and arm.attacks:
             own = arm.mark.all_probes
-            listed = [
-                b for b in listed if b.attacks is None or arm.attack_name in b.attacks or _name_of(b) in own
-            ]
+            listed = [b for b in listed if b.is_for(arm.habit_name, arm.attack_name) or _name_of(b) in own]
         return listed + [Benchmark(source=name) for name in sorted(wanted - set(map(_name_of, listed)))]
 
     def _compared(self, arm: Arm) -> list[Mark]:
