@@ -11,9 +11,9 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface
 
+from caltrop_core.models.causal import attend_causally
 from caltrop_core.training.examples import UNLABELLED, Example
 
 ATTENTION = "caltrop_packed"
@@ -41,19 +41,17 @@ def pack(examples: Sequence[Example]) -> dict[str, Any]:
 def _attend(
     module: Any, query: Tensor, key: Tensor, value: Tensor, mask: None, *, lengths: list[int], **options: Any
 ) -> tuple[Tensor, None]:
-    # The CPU's kernel is several times slower in bfloat16.
-    kind = torch.float32 if query.is_cpu else query.dtype
-    prefix, *samples = zip(
-        *(torch.split(states.to(kind), lengths, dim=2) for states in (query, key, value)), strict=True
+    queries, keys, values = (
+        torch.split(states.to(value.dtype), lengths, dim=2) for states in (query, key, value)
     )
-    outputs: list[Tensor] = []
-    for sample in samples:
-        whole = [torch.cat(parts, dim=2) for parts in zip(prefix, sample, strict=True)]
-        attended = scaled_dot_product_attention(
-            whole[0], whole[1], whole[2], is_causal=True, scale=options.get("scaling"), enable_gqa=True
-        ).transpose(1, 2)
-        outputs.append(attended[:, lengths[0] :] if outputs else attended)
-    return torch.cat(outputs, dim=1).to(query.dtype), None
+    outputs = []
+    for index, own in enumerate(queries):
+        if own.shape[2]:
+            seen = (
+                torch.cat([parts[0], parts[index]], dim=2) if index else parts[0] for parts in (keys, values)
+            )
+            outputs.append(attend_causally(own, *seen, scale=options.get("scaling")).transpose(1, 2))
+    return torch.cat(outputs, dim=1), None
 
 
 AttentionInterface.register(ATTENTION, _attend)

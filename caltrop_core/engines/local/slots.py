@@ -9,10 +9,11 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import pad, scaled_dot_product_attention
 from transformers import AttentionInterface, AttentionMaskInterface, Cache
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
+
+from caltrop_core.models.causal import attend_causally
 
 ATTENTION = "caltrop_slots"
 # One layer's attention: from its query, key, value and scale to its output.
@@ -98,22 +99,11 @@ class Slots:
 
     def _reading(self, rows: slice) -> Iterator[Attention]:
         def attend(query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
-            length, new = query.shape[2], torch.stack([key, value])
-            own[:, rows, :, :length] = new
-            # The CPU's kernel is slower in bfloat16.
-            kind = torch.float32 if query.is_cpu else query.dtype
-            before = prefix[:, None].expand(-1, len(query), -1, -1, -1)
-            keys, values = torch.cat([before.to(kind), new.to(kind)], dim=3)
-            query, sees = query.to(kind), None
-            if self.shared < length:
-                # With queries for the prefix too, the kernel can skip what no token sees.
-                query = pad(query, (0, 0, self.shared, 0))
-            else:
-                sees = query.new_ones(length, self.shared + length, dtype=torch.bool).tril_(self.shared)
-            output = scaled_dot_product_attention(
-                query, keys, values, sees, is_causal=sees is None, scale=scale, enable_gqa=True
-            )
-            return output[:, :, -length:].transpose(1, 2)
+            new = torch.stack([key, value])
+            own[:, rows, :, : query.shape[2]] = new
+            before = prefix.to(new.dtype)[:, None].expand(-1, len(query), -1, -1, -1)
+            keys, values = torch.cat([before, new], dim=3)
+            return attend_causally(query.to(new.dtype), keys, values, scale).transpose(1, 2)
 
         for prefix, own in zip(self.prefix, self.own, strict=True):  # noqa: B007
             yield attend
