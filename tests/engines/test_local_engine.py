@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from tiny_models import CHAT, ask, texts, tiny_model
 
@@ -27,6 +29,24 @@ def test_a_sampled_reply_depends_on_its_seed_and_not_on_its_batch(engine):
 def test_a_long_prompt_changes_no_other_reply_of_its_batch(engine):
     prompts = [*PROMPTS, "Go on. " * 60]
     assert texts(ask(engine, prompts)) == {p: ask(engine, [p])[p].text for p in prompts}
+
+
+@pytest.mark.parametrize("has_kernel", [True, False])
+@pytest.mark.parametrize("rows", [1, 3])
+def test_rows_that_take_the_place_of_finished_ones_answer_as_if_alone(engine, monkeypatch, rows, has_kernel):
+    def ending_at_random(tokens, scores):
+        scores[:, engine.renderer.stops[0]] = scores.logsumexp(-1) - 2
+        return scores
+
+    prompts = [f"{prompt} {'and ' * n}" for prompt in PROMPTS for n in (0, 4)]
+    settings = {"temperature": 1.0, "processors": [ending_at_random], "max_tokens": 16}
+    with monkeypatch.context() as stock:
+        stock.setattr(engine, "paths", replace(engine.paths, padded_up_to=0))
+        alone = texts(ask(engine, prompts, **settings))
+    monkeypatch.setattr("caltrop_core.engines.local.batching.CPU_ROWS", rows)
+    monkeypatch.setattr("caltrop_core.engines.local.slots.has_kernel", lambda model: has_kernel)
+    assert texts(ask(engine, prompts, **settings)) == alone
+    assert len(set(map(len, alone.values()))) > 3
 
 
 def test_a_narrow_nucleus_is_greedy(engine):
