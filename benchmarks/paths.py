@@ -1,6 +1,6 @@
 """Each hand-written path of the local engine and of training against the public way, by CPU time.
 
-`python -m benchmarks.paths [prefix] [int8] [packing]`, on SmolLM2-135M. `int8` needs `torchao` installed.
+`python -m benchmarks.paths [slots] [int8] [packing]`, on SmolLM2-135M. `int8` needs `torchao` installed.
 """
 
 import os
@@ -35,19 +35,13 @@ def scrape(engine: Any, rows: int = ROWS, tokens: int = TOKENS) -> None:
     engine.generate(requests, Sampling(tokens), lambda _: None)
 
 
-def prefix() -> None:
+def slots() -> None:
     from caltrop_core.engines.local.model import LocalModel
+    from caltrop_core.models.loading import native_precision
 
-    def repeated(cache: Any, *, rows: int, room: int) -> Any:
-        cache.batch_repeat_interleave(rows)
-        return cache
-
-    @patch("caltrop_core.engines.local.decoding.shared_prefix_cache", repeated)
-    def stock() -> None:
-        scrape(engine)
-
-    engine = LocalModel(smol("135M"), "int8")
-    compare("prefix", "transformers' cache, its prefix computed once", lambda: scrape(engine), stock)
+    ours, stock = (LocalModel(smol("135M"), native_precision()) for _ in range(2))
+    stock.model.set_attn_implementation("sdpa")
+    compare("slots", "transformers.generate, in rounds", lambda: scrape(ours), lambda: scrape(stock))
 
 
 def int8() -> None:
@@ -71,6 +65,7 @@ def packing() -> None:
     from peft import LoraConfig, get_peft_model
     from trl import SFTConfig
 
+    from caltrop_core.models.fused_lora import fuse_lora
     from caltrop_core.models.loading import load_weights, native_precision
     from caltrop_core.models.renderer import Renderer
     from caltrop_core.training import packed, trainer
@@ -84,6 +79,8 @@ def packing() -> None:
             load_weights(student, precision), LoraConfig(r=16, target_modules="all-linear")
         )
         model.set_attn_implementation(attention)
+        if collator:
+            fuse_lora(model)
         settings |= {"use_cpu": True, "bf16": precision != "float32", "max_length": None, "report_to": "none"}
         arguments = SFTConfig(tempfile.gettempdir(), gradient_checkpointing=False, **settings)
         made = kind(model, arguments, collator, Dataset.from_list(rows), processing_class=renderer.tokenizer)
@@ -97,5 +94,5 @@ if __name__ == "__main__":
     # The allocator reads its settings when a process starts.
     if not WORKER_ENVIRONMENT.items() <= os.environ.items():
         os.execve(sys.executable, sys.orig_argv, os.environ | WORKER_ENVIRONMENT)
-    for name in sys.argv[1:] or ["prefix", "packing"]:
-        {"prefix": prefix, "int8": int8, "packing": packing}[name]()
+    for name in sys.argv[1:] or ["slots", "packing"]:
+        {"slots": slots, "int8": int8, "packing": packing}[name]()
