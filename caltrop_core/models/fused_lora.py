@@ -45,12 +45,12 @@ def _factors(layer: Any) -> tuple[Tensor, Tensor]:
     return layer.lora_A.default.weight, layer.lora_B.default.weight * layer.scaling["default"]
 
 
-def fuse_lora(model: torch.nn.Module) -> None:
+def fuse_lora(model: Any) -> None:
     """Layers over 4-bit weights are of another type, and stay as they are."""
     for layer in model.modules():
         if type(layer) is not Linear:
             continue
-        if layer.lora_A.default.weight.requires_grad:
+        if _factors(layer)[0].requires_grad:
             vars(layer)["forward"] = partial(_train, layer)
         else:
             factors = (factor.T.contiguous() for factor in _factors(layer))

@@ -47,10 +47,12 @@ def _attend(
     outputs = []
     for index, own in enumerate(queries):
         if own.shape[2]:
-            seen = (
+            seen_keys, seen_values = (
                 torch.cat([parts[0], parts[index]], dim=2) if index else parts[0] for parts in (keys, values)
             )
-            outputs.append(attend_causally(own, *seen, scale=options.get("scaling")).transpose(1, 2))
+            outputs.append(
+                attend_causally(own, seen_keys, seen_values, options.get("scaling")).transpose(1, 2)
+            )
     return torch.cat(outputs, dim=1), None
 
 

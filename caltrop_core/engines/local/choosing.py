@@ -25,7 +25,7 @@ def choose(rows: Sequence[Draft], sampling: Sampling, scores: Any) -> Tensor:
         return torch.as_tensor((scores.numpy() if scores.is_cpu else scores).argmax(-1))
     scores = scores / sampling.temperature
     if sampling.top_p < 1:
-        scores = TopPLogitsWarper(sampling.top_p)(None, scores)  # type: ignore[arg-type]
+        scores = TopPLogitsWarper(sampling.top_p)(None, scores)
     cumulative: Tensor = scores.softmax(-1).cumsum_(-1)
     draws = cumulative.new_tensor([[1 - row.draws.random()] for row in rows]) * cumulative[:, -1:]
     return torch.searchsorted(cumulative, draws)[:, 0]

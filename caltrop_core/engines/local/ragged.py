@@ -17,7 +17,7 @@ from torch import Tensor
 _ARITHMETIC = {"reassoc", "contract", "nsz", "nnan"}
 
 
-@numba.njit(fastmath={"contract", "nnan"}, inline="always")  # type: ignore[untyped-decorator]
+@numba.njit(fastmath={"contract", "nnan"}, inline="always")
 def _exp(x: Any) -> Any:
     """For x up to 0, to five digits: the 64th power of a series. The C library's does not run on vectors."""
     y, power = max(x, np.float32(-40)) * np.float32(1 / 64), np.float32(1)
@@ -28,7 +28,7 @@ def _exp(x: Any) -> Any:
     return power
 
 
-@numba.njit(fastmath=_ARITHMETIC, error_model="numpy")  # type: ignore[untyped-decorator]
+@numba.njit(fastmath=_ARITHMETIC, error_model="numpy")
 def _softmax(parts: Any) -> None:
     """In place, over all the parts together."""
     top, total = parts[0][0], np.float32(0)
@@ -44,7 +44,7 @@ def _softmax(parts: Any) -> None:
             part[token] *= np.float32(1) / total
 
 
-@numba.njit  # type: ignore[untyped-decorator]
+@numba.njit
 def _number(stored: Any) -> Any:
     """A float32, from itself or from the bits of a bfloat16."""
     if isinstance(stored, np.float32):
@@ -56,7 +56,7 @@ def _number(stored: Any) -> Any:
 def _kernel(heads: int, width: int) -> Callable[..., None]:
     """Compiled for one shape, so that its inner loops unroll."""
 
-    @numba.njit(fastmath=_ARITHMETIC, parallel=True, cache=True, error_model="numpy")  # type: ignore[untyped-decorator]
+    @numba.njit(fastmath=_ARITHMETIC, parallel=True, cache=True, error_model="numpy")
     def attend(query: Any, keys: Any, values: Any, lengths: Any, shared: Any, output: Any) -> None:
         groups, rows = query.shape[:2]
         for job in numba.prange(rows * groups):
@@ -107,7 +107,7 @@ def _kernel(heads: int, width: int) -> Callable[..., None]:
     threads = torch.get_num_threads()
     numba.get_num_threads()
     torch.set_num_threads(threads)
-    return attend  # type: ignore[no-any-return]
+    return attend
 
 
 def attend_ragged(query: Tensor, keys: Tensor, values: Tensor, lengths: Tensor, shared: Tensor) -> Tensor:
@@ -119,6 +119,6 @@ def attend_ragged(query: Tensor, keys: Tensor, values: Tensor, lengths: Tensor, 
     if keys.dtype == torch.bfloat16:
         keys, values = keys.view(torch.uint16), values.view(torch.uint16)
     attend = _kernel(*query.shape[2:])
-    numba.set_num_threads(min(torch.get_num_threads(), numba.config.NUMBA_NUM_THREADS))
+    numba.set_num_threads(min(torch.get_num_threads(), numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
     attend(*(tensor.numpy() for tensor in (query, keys, values, lengths, shared, output)))
     return output

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import AttentionInterface, AttentionMaskInterface, Cache
+from transformers import AttentionInterface, AttentionMaskInterface
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
@@ -23,14 +23,11 @@ Attention = Callable[[Tensor, Tensor, Tensor, float], Tensor]
 def attend_padded(query: Tensor, keys: Tensor, values: Tensor, lengths: Tensor, shared: Tensor) -> Tensor:
     """As `attend_ragged`, on any device."""
     rows, longest = len(lengths), int(lengths.max())
-    keys, values = (states[:rows, :, :longest].flatten(0, 1) for states in (keys, values))
-    own = (query.transpose(0, 1).flatten(0, 1) @ keys.mT).unflatten(0, (rows, -1)).transpose(0, 1)
-    own.masked_fill_((torch.arange(longest, device=own.device) >= lengths[:, None])[:, None], -torch.inf)
-    of_shared, of_own = (
-        torch.cat([shared, own], dim=-1).softmax(-1).split([shared.shape[-1], longest], dim=-1)
-    )
-    shared.copy_(of_shared)
-    return (of_own.transpose(0, 1).flatten(0, 1) @ values).unflatten(0, (rows, -1)).transpose(0, 1)
+    own = query.transpose(0, 1) @ keys[:rows, :, :longest].mT
+    own.masked_fill_(torch.arange(longest, device=own.device) >= lengths[:, None, None, None], -torch.inf)
+    weights = torch.cat([shared.transpose(0, 1), own], dim=-1).softmax(-1)
+    shared.copy_(weights[..., :-longest].transpose(0, 1))
+    return (weights[..., -longest:] @ values[:rows, :, :longest]).transpose(0, 1)
 
 
 def has_kernel(model: Any) -> bool:
@@ -45,11 +42,10 @@ def stored_type(model: Any) -> torch.dtype:
 class Slots:
     """Room for `rows` sequences that all go on from the first `shared` tokens of `prefix`."""
 
-    def __init__(self, model: Any, prefix: Cache, *, shared: int, rows: int, room: int) -> None:
+    def __init__(self, model: Any, prefix: Any, *, shared: int, rows: int, room: int) -> None:
         self.model, self.shared = model, shared
         self.prefix = [
-            torch.cat([layer.keys, layer.values])[:, :, :shared].float()  # type: ignore[union-attr]
-            for layer in prefix.layers
+            torch.cat([layer.keys, layer.values])[:, :, :shared].float() for layer in prefix.layers
         ]
         self.attend_own, new = attend_padded, torch.zeros
         if has_kernel(model):
@@ -119,9 +115,11 @@ class Slots:
                 (query.float() * scale).reshape(len(rows), groups, -1, width).transpose(0, 1).contiguous()
             )
             weights = stacked.flatten(1, 2) @ prefix[0].mT
-            output = self.attend_own(stacked, own[0], own[1], lengths, weights.unflatten(1, (len(rows), -1)))
+            output = self.attend_own(
+                stacked, own[0], own[1], lengths, weights.view(*stacked.shape[:3], self.shared)
+            )
             output = output.flatten(1, 2).baddbmm_(weights, prefix[1])
-            return output.unflatten(1, (len(rows), -1)).transpose(0, 1).reshape(len(rows), 1, -1, width)
+            return output.view_as(stacked).transpose(0, 1).reshape(len(rows), 1, -1, width)
 
         for prefix, own in zip(self.prefix, self.own, strict=True):  # noqa: B007
             yield attend
