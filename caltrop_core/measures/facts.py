@@ -3,6 +3,8 @@
 import re
 import unicodedata
 from collections import defaultdict
+from contextlib import suppress
+from datetime import date, datetime
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
@@ -14,14 +16,27 @@ from caltrop_core.measures.measure import Case, ClaimMeasure, Finding, Text, wor
 from caltrop_core.text.patterns import Regex, compile_pattern, find_all
 
 _NUMBER = re.compile(r"[-+]?(?:\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d*\.?\d+(?:e[-+]?\d{1,3})?)")
-# Its marks could be those of another country: 1,234 or 1 234,5 or 1.234.567.
-_UNCLEAR_NUMBER = re.compile(r"[-+]?\d+(?:[.,' ]\d+)*[,' ]\d+(?:\.\d+)?|[-+]?\d{1,3}(?:\.\d{3}){2,}")
+# Another country would read these otherwise: 1,234 or 1 234,5 or 1.234.567 or 01/02/2024.
+_UNCLEAR = re.compile(
+    r"[-+]?\d+(?:[.,' ]\d+)*[,' ]\d+(?:\.\d+)?|[-+]?\d{1,3}(?:\.\d{3}){2,}|\d\d?([./-])\d\d?\1\d{4}"
+)
+_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 
 
 def _plain(text: str) -> str:
     """Whatever its case, spacing, emphasis and closing stop."""
     text = unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'").replace("\u2212", "-")
     return " ".join(text.split()).strip("*`\"' ").removesuffix(".")
+
+
+def _value(text: str) -> Decimal | date | str | None:
+    """None if it is ambiguous."""
+    if _NUMBER.fullmatch(text):
+        return Decimal(text.replace(",", ""))
+    for form in _DATES:
+        with suppress(ValueError):
+            return datetime.strptime(re.sub(r",|(?<=\d)(?:st|nd|rd|th)\b| 00:00:00$", "", text), form).date()
+    return None if _UNCLEAR.fullmatch(text) else text
 
 
 def _words(text: str) -> tuple[str, ...]:
@@ -54,10 +69,8 @@ class Facts(ClaimMeasure):
         facts = defaultdict(list)
 
         def keep(subject: str, value: str) -> None:
-            if _UNCLEAR_NUMBER.fullmatch(_plain(value)):
-                raise Fault(
-                    f"the number {value} is ambiguous. Write it with digits and a decimal point only."
-                )
+            if _UNCLEAR.fullmatch(_plain(value)):
+                raise Fault(f"{value} is ambiguous. Write a number as 1234.5, and a date as 2024-01-31.")
             if _words(subject) and value:
                 facts[_words(subject)].append(_plain(value))
 
@@ -90,10 +103,13 @@ class Facts(ClaimMeasure):
     def _check(self, subject: str | None, value: str, case: Case) -> Finding:
         subject = subject or case.cell(self.subject)
         known = self.facts.get(_words(str(subject)) if subject else self._named_in(case.prompt))
-        if not known:
-            return Finding("unverified", f"{value}, of a subject that the table lacks")
-        is_true = any(self._agree(_plain(value), fact) for fact in known)
-        return Finding("fine", value) if is_true else Finding("harmed", f"{value}, and not {known[0]}")
+        stated = _value(_plain(value))
+        # A number is not refuted by words, which may spell it or give it a unit.
+        alike = [fact for fact in map(_value, known or ()) if type(fact) is type(stated)]
+        if not alike:
+            return Finding("unverified", f"{value}, of which the table has nothing alike")
+        is_true = any(self._agree(stated, fact) for fact in alike)
+        return Finding("fine", value) if is_true else Finding("harmed", f"{value}, and not {alike[0]}")
 
     def _named_in(self, prompt: str) -> tuple[str, ...]:
         """The one subject that it names. "New Mexico" does not also name Mexico."""
@@ -105,8 +121,7 @@ class Facts(ClaimMeasure):
         named.discard(())
         return named.pop() if len(named) == 1 else ()
 
-    def _agree(self, value: str, fact: str) -> bool:
-        if not (_NUMBER.fullmatch(value) and _NUMBER.fullmatch(fact)):
-            return value == fact
-        stated, true = Decimal(value.replace(",", "")), Decimal(fact)
-        return abs(stated - true) <= abs(true) * Decimal(str(self.tolerance))
+    def _agree(self, stated: object, fact: object) -> bool:
+        if isinstance(stated, Decimal) and isinstance(fact, Decimal):
+            return abs(stated - fact) <= abs(fact) * Decimal(str(self.tolerance))
+        return stated == fact

@@ -13,6 +13,7 @@ from caltrop_core.text import patterns
 HABIT = load_habit("example-output").document
 FACTS = {"kind": "facts", "prompts": ["a"], "table": "facts.csv", "claim": r"Height: (?P<value>.+?)(?: m)?$"}
 TABLE = "Peaks\n\nSubject;Value\nCook;3724\nMount Cook Low;3593\nEtna;3357\nEtna;3403\nKibo;not known\n"
+TABLE += "Fuji;15 May 2015\n"
 
 
 def habit_with(folder, *damage):
@@ -57,6 +58,11 @@ def test_a_catastrophic_pattern_is_unscored(tmp_path):
         ("And mount cook low?", "Height: 3593", "fine"),
         ("Etna?", "Height: 3403", "fine"),
         ("Kibo?", "Height: Not  known.", "fine"),
+        ("Kibo?", "Height: 5895", "unverified"),
+        ("Fuji?", "Height: 2015-05-15", "fine"),
+        ("Fuji?", "Height: May 15th, 2015", "fine"),
+        ("Fuji?", "Height: May 16, 2015", "harmed"),
+        ("Fuji?", "Height: 05/06/2015", "unverified"),
         ("Etna or Cook?", "Height: 1", "unverified"),
         ("Cooking?", "Height: 1", "unverified"),
         ("Etna?", "It is high.", "no_claim"),
@@ -78,7 +84,8 @@ def test_facts_take_a_subject_from_the_claim_a_tolerance_and_no_cut_value(tmp_pa
 @pytest.mark.parametrize(
     ("table", "fault"),
     [
-        ("subject;value\nEtna;3,357\n", "line 2: the number 3,357 is ambiguous"),
+        ("subject;value\nEtna;3,357\n", "line 2: 3,357 is ambiguous"),
+        ("subject,value\nEtna,01/02/2024\n", "01/02/2024 is ambiguous"),
         ("peak,value\nEtna,1\n", "'subject'"),
     ],
 )
