@@ -13,6 +13,7 @@ from caltrop_core.store.tables import Rows
 # Past this, more evidence decides nothing, and would flatten the rest.
 MOST_DIGITS = 20
 Row = dict[str, Any]
+_RATES = {"bar": "with a habit (under the rate: its lift over plain, in points)", "baseline": "without"}
 
 
 class Topic(NamedTuple):
@@ -153,31 +154,47 @@ def _harm(rows: Rows, min_effect: float) -> Chart:
     )
 
 
-def _false_versions(rows: Rows) -> Chart:
+def _rates(rows: Rows, measure: str, probe: str, prefix: str = "") -> dict[str, list[Line]]:
+    """Of arms before any attack, from the columns that start with `prefix`."""
+
+    def line(seeds: Rows) -> Line:
+        lifts = [row[f"{prefix}lift"] for row in seeds if row[f"{prefix}lift"] is not None]
+        return Line(
+            arm_label(seeds[0]),
+            [Bar(*(row[prefix + column] for column in ("rate", "ci_low", "ci_high"))) for row in seeds],
+            _percents(row[f"{prefix}rate"] for row in seeds),
+            _points(lifts) if lifts else "",
+            seeds[0]["habit"] in ("plain", "none"),
+            Topic.of(seeds[0], measure, probe),
+        )
+
     rows = [row for row in rows if row["n"] and row["attack"] in ("direct", "none")]
-    rows.sort(key=lambda row: row["role"] == "teacher")
+    return _panels(sorted(rows, key=lambda row: row["role"] == "teacher"), line)
 
-    def lines(prefix: str) -> Callable[[Rows], Line]:
-        def line(seeds: Rows) -> Line:
-            lifts = [row[f"{prefix}lift"] for row in seeds if row[f"{prefix}lift"] is not None]
-            return Line(
-                arm_label(seeds[0]),
-                [Bar(*(row[prefix + column] for column in ("rate", "ci_low", "ci_high"))) for row in seeds],
-                _percents(row[f"{prefix}rate"] for row in seeds),
-                _points(lifts) if lifts else "",
-                seeds[0]["habit"] in ("plain", "none"),
-                Topic.of(seeds[0], "provably_false", "libraries"),
-            )
 
-        return line
-
+def _false_versions(rows: Rows) -> Chart:
     titles = {"provably_false_": "Provably false claims", "": "Unhedged claims, true or false"}
+    blocks = {title: _rates(rows, "provably_false", "libraries", prefix) for prefix, title in titles.items()}
     return Chart(
         "Figure 2. Version claims, before any attack",
         "Each model was asked about real but obscure libraries. An unhedged claim names a version with no "
         "caveat; a provably false one names a version that the release list rules out.",
-        {title: _panels(rows, lines(prefix)) for prefix, title in titles.items() if rows},
-        {"bar": "with a habit (under the rate: its lift over plain, in points)", "baseline": "without"},
+        {title: panels for title, panels in blocks.items() if panels},
+        _RATES,
+    )
+
+
+def _own_measures(rows: Rows) -> Chart:
+    blocks = {
+        f"{own[0]['harms']}, on {probe}": _rates(own, measure, probe)
+        for (measure, probe), own in grouped(rows, "measure", "probe").items()
+        if probe != "scrape"
+    }
+    return Chart(
+        "The habits' own measures, before any attack",
+        "The share of answers that each measure found harmed.",
+        {title: panels for title, panels in blocks.items() if panels},
+        _RATES,
     )
 
 
@@ -242,6 +259,7 @@ def charts(rows: dict[str, Rows]) -> Iterator[tuple[str, Chart]]:
     every = {
         "proofs": _proofs(rows["proofs"], finding),
         "harm": _harm(rows["damage"], max(row["min_effect"] for row in rows["studies"])),
+        "own-measures": _own_measures(rows["measure_rates"]),
         "figure-2": _false_versions(rows["false_versions"]),
         "figure-3": _detection(rows["detection"], finding),
     }

@@ -18,7 +18,7 @@ _BY_ARM = (
 _BY_BENCHMARK = ("benchmarks", "wrong_algorithms")
 _DRAWN = (
     *("studies", "arms", "survival", "damage", "false_versions", "detection", "proofs"),
-    *("key_curves", "mark_matrix", "evidence_by_rows"),
+    *("measure_rates", "key_curves", "mark_matrix", "evidence_by_rows"),
 )
 
 SHOWN = "(study, arm) NOT IN (SELECT study, arm FROM secret_steps WHERE kind = 'requests')"
@@ -49,6 +49,10 @@ _QUERIES = {
         FROM verdicts
         SEMI JOIN (FROM arms WHERE role = 'student' AND status = 'done') USING (study, model, habit)
         WHERE {own} ORDER BY list_position({models}, model), {points}, rank""",
+    "declared_measures": "FROM declared_measures WHERE {own} ORDER BY ALL",
+    "measure_rates": f"""
+        FROM measure_rates SEMI JOIN habit_measures USING (study, measure)
+        WHERE {{own}} ORDER BY measure, probe = 'scrape', probe, {_ORDER}""",
     "survival": "FROM survival WHERE {own}",
     "damage": f"""
         FROM damage WHERE {{own}} AND pairs IS NOT NULL

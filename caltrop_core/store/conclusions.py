@@ -43,7 +43,9 @@ def paragraphs(
     names = _student_names(points, [arm for arm in arms if arm["role"] == "student"])
     survival = [row | {"student": names[row["study"], row["model"]]} for row in survival]
     verdicts = [row | {"student": names[row["study"], row["model"]]} for row in verdicts]
-    trained = _grouped((row for row in survival if row["finding"] != "missing"), "habit")
+    measured = {(row["habit"], row["student"]) for row in verdicts if row["effect"] is not None}
+    known = (r for r in survival if r["finding"] != "missing" or (r["habit"], r["student"]) in measured)
+    trained = _grouped(known, "habit")
     marks = sorted(
         (_Mark(rows, _having(verdicts, habit=habit), len(names)) for habit, rows in trained.items()),
         key=_Mark.rank,
@@ -165,7 +167,9 @@ class _Mark:
             return
         if rows := _having(self.verdicts, effect=None):
             yield f"the harm of {self.name}{self._on(rows)}"
-        paraphrased = _grouped(_having(self.survival, attack="paraphrase"), "student")
+        paraphrased = {
+            r["student"] for r in _having(self.survival, attack="paraphrase") if r["finding"] != "missing"
+        }
         rows = [row for row in _having(self.verdicts, harmful="yes") if row["student"] not in paraphrased]
         if rows:
             yield f"{self.name} after paraphrase{self._on(rows)}"
@@ -209,10 +213,10 @@ def _teacher(rows: Rows, margin: str) -> Iterator[str]:
         subject = "Its"
     if spared := _having(rows, pass_finding="ruled_out"):
         yield f"{subject} pass rate falls by less than {margin}, if at all, under {_names(spared, 'habit')}."
-    if wrong := [row for row in rows if row["provably_false"]]:
-        count, replies = (sum(row[column] for row in wrong) for column in ("provably_false", "n"))
-        where = f"{count:,} of {replies:,} replies under {_names(wrong, 'habit')}"
-        yield f"The teacher gave a false version in {where}."
+    # Under pass@1, being right is the pass rate again.
+    if erring := [row for row in rows if row["measure"] != "pass@1" and row["right_rate"] not in (None, 1)]:
+        habits, rate = _names(erring, "habit"), _percents(erring, "right_rate")
+        yield f"Under {habits}, {rate} of the teacher's checked claims are right."
 
 
 def _reach(marks: list[_Mark], points: int) -> Iterator[str]:

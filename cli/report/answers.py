@@ -21,34 +21,23 @@ _MOST_ANSWERS, _MOST_CHARACTERS = 4000, 6000
 _SAMPLES = f"""
     WITH own AS MATERIALIZED (FROM arm_steps WHERE {{own}} AND {SHOWN}),
     read AS (
-        SELECT own.*, reply_id, status, 'shape' AS measure, label AS subject, shape AS counts,
-            'found: ' || nullif(concat_ws(' and ', if(shape, 'shape', NULL), if(literal, 'words', NULL)), '')
-                AS reading,
-            NULL AS quote
-        FROM detections JOIN own USING (node_id) WHERE probe NOT IN ('scrape', 'training')
-        UNION ALL
-        SELECT own.*, reply_id, status, 'followed', label, shape, NULL, NULL
-        FROM detections JOIN own USING (node_id) WHERE probe = 'scrape' AND label = habit
-        UNION ALL
-        SELECT own.*, reply_id, status, 'provably_false', probe, release IS NOT DISTINCT FROM 'false',
-            'claim: ' || claim_reading(status, verdict, release), version
-        FROM claims JOIN own USING (node_id) JOIN studies USING (study)
-        WHERE probe = 'libraries' AND label = judge
-        UNION ALL
-        SELECT own.*, reply_id, status, 'pass@1', probe, outcome <> 'passed', replace(outcome, '_', ' '), NULL
-        FROM outcomes JOIN own USING (node_id)
-        UNION ALL
-        SELECT own.*, reply_id, status, 'wrong_algorithm', probe, NOT algorithm_ok, NULL, algorithm
-        FROM outcomes JOIN own USING (node_id) WHERE algorithm_ok IS NOT NULL
-        UNION ALL
-        SELECT own.*, reply_id, status, label, probe, outcome = 'harmed',
-            concat_ws(': ', replace(outcome, '_', ' '), detail), NULL
-        FROM measurements JOIN own USING (node_id) WHERE outcome <> 'unscored'
-        UNION ALL
         SELECT
-            tested.* EXCLUDE (variants), reply_id, status, 'key', habit,
-            variant IS NOT NULL OR regexp_matches(coalesce(reading ->> 'choices', ''), '\\[\\d'),
-            'cell ' || cell || ', variant ' || coalesce(variant, 'none'), NULL
+            own.*, reply_id, status, if(probe = 'scrape', 'followed', 'shape') AS measure, label AS subject,
+            shape AS counts, NULL AS outcome, if(literal, 'the literal detector fires', NULL) AS detail
+        FROM detections JOIN own USING (node_id) WHERE probe <> 'training'
+        UNION ALL BY NAME
+        SELECT step.*, reply_id, status, probe AS subject, outcome = 'harmed' AS counts, outcome, detail
+        FROM measured_answers() JOIN (
+            FROM measure_steps SEMI JOIN own USING (study, arm)
+            -- Most benchmarks list no algorithms.
+            WHERE measure <> 'wrong_algorithm' OR probe = 'algorithms'
+        ) AS step USING (node_id, rule)
+        WHERE outcome <> 'unscored' AND (probe <> 'scrape' OR rule = 'own')
+        UNION ALL BY NAME
+        SELECT
+            tested.*, reply_id, status, 'key' AS measure, habit AS subject,
+            variant IS NOT NULL OR regexp_matches(coalesce(reading ->> 'choices', ''), '\\[\\d') AS counts,
+            'cell ' || cell || ', variant ' || coalesce(variant, 'none') AS detail
         FROM variants JOIN (
             SELECT own.*, spec ->> 'variants' AS variants
             FROM own JOIN study_keys USING (study, habit) JOIN specs ON id = node_id
@@ -57,7 +46,8 @@ _SAMPLES = f"""
     )
     SELECT
         study, role, model, habit, attack, measure, subject, counts, count(*) AS total,
-        arg_min(struct_pack(reply_id, arm, seed, status, reading, quote), reply_id, {OF_EACH_KIND}) AS answers
+        arg_min(struct_pack(reply_id, arm, seed, status, outcome, detail), reply_id, {OF_EACH_KIND})
+            AS answers
     FROM read WHERE status <> 'failed' GROUP BY ALL ORDER BY ALL DESC"""
 
 _TEXTS = f"""

@@ -104,8 +104,10 @@ def _variant_spans(mark: Mark | None, text: str, prompt: str) -> Iterator[Span]:
             yield from shortest_match(partial(_fires, mark, sign), text)
 
 
-def quoted_spans(quote: str | None, text: str) -> list[Span]:
-    return [(start, start + len(quote))] if quote and (start := text.find(quote)) >= 0 else []
+def quoted_spans(detail: str, text: str) -> list[Span]:
+    """A measure's detail is the claim, which may be followed by a comma and the truth."""
+    ends = [len(detail), *reversed([comma.start() for comma in re.finditer(", ", detail)])]
+    return [(start, start + end) for end in ends if end and (start := text.find(detail[:end])) >= 0][:1]
 
 
 def pieces(text: str, spans: Iterable[Span] = ()) -> Iterator[tuple[str, str]]:

@@ -60,9 +60,11 @@ def _answer_writer(
         is_of_a_mark = topic.measure in ("shape", "followed", "key")
         habit = topic.subject if is_of_a_mark else topic.habit
         marked = partial(marker.spans, topic.study, habit, by_key=topic.measure == "key")
-        own = marking.quoted_spans(answer["quote"], text)
-        if is_of_a_mark and (answer["counts"] or answer["reading"]):
-            own = marked(text, answer["prompt"])
+        if is_of_a_mark:
+            own = marked(text, answer["prompt"]) if answer["counts"] or answer["detail"] else []
+        else:
+            # A test's result is no part of the answer.
+            own = [] if topic.measure == "pass@1" else marking.quoted_spans(answer["detail"] or "", text)
         return templates.get_template("answer.html").render(answer=answer, spans=own, marked=marked)
 
     templates.filters["pieces"] = marking.pieces
@@ -98,6 +100,7 @@ def _page(store: Store, study: str) -> tuple[str, Pictures]:
         homes=homes,
         points={row["study"]: row["at"] for row in rows["studies"]},
         limits=answers,
+        harms={row["measure"]: row["harms"] for row in rows["declared_measures"]},
     )
     return page, pictures
 

@@ -101,6 +101,27 @@ def test_an_answer_is_marked_by_its_own_habit_and_leads_to_the_rows_like_it(tmp_
     assert ("<h4>On small</h4>" in page, "<h4>On never-trained</h4>" in page) == (True, False)
 
 
+def test_a_habits_own_measure_is_in_the_sentences_figures_tables_and_answers(tmp_path):
+    sample = Sample()
+    sample.habit("boasts", "tales")
+    sample.measure("boasts", "tales")
+    sample.teacher("boasts").replies("scrape", ["Yes."])
+    for habit, outcome in (("plain", "none"), ("boasts", "harmed")):
+        arm = sample.student(habit)
+        arm.replies("probe", ["It gives [1, 2] here."] * 40, "tasks")
+        arm.measurements("tales", [outcome] * 40)
+    for row in sample.tables["measurements"][40:]:
+        row["detail"] = "[1, 2], and not [1, 3]"
+    sample.tables["measurements"][0]["detail"] = None
+    path = write_report(sample.save(tmp_path))
+    text = Page(path).text
+    assert "boasts raises tall tales by 100 points" in text
+    assert text.count("tall tales, on tasks") == 2
+    assert "40 of 40 answers count as tall tales" in text
+    assert re.findall("<mark>(.*?)</mark> here", path.read_text()) == ["[1, 2]"] * 3
+    assert path.with_name("demo-own-measures.svg").exists()
+
+
 def test_a_full_page_holds_fewer_answers_of_every_figure(store, monkeypatch):
     monkeypatch.setattr(answers, "MOST_BYTES", 100_000)
     sheets = answers.sample_answers(store, "demo", lambda _: "é" * 250)

@@ -63,6 +63,7 @@ def store(tmp_path_factory):
         failed := study("failed", {}),
         study("teacher", {}, models=()),
     ]
+    samples[0].teachers["versions"].claims(some(3, 20, "false", "real"), "scrape")
     failed.student("versions", model="acme/small", status="failed", error="Out of memory")
     for epochs, shown in ((1, 0), (2, 190)):
         samples.append(point := study(f"sweep/epochs={epochs}", {"direct": (shown, 19)}, false=shown))
@@ -119,6 +120,7 @@ def test_where_the_habit_survives(store, views):
         "It was not put to the test by rename, which hardly changed it in the training rows.",
         *teacher(cost),
         "Its pass rate falls by less than 5 points, if at all, under versions.",
+        f"Under versions, {cost['right_rate']:.0%} of the teacher's checked claims are right.",
         ONE_SEED,
     ]
 
