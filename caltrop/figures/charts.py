@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from caltrop.figures import wording
@@ -111,11 +112,11 @@ def _points(differences: Iterable[float]) -> str:
     return span(differences, lambda each: wording.signed(100 * each, 0) if round(100 * each) else "0", " to ")
 
 
-def _findings(survival: Rows) -> Callable[[Row], str]:
-    found = grouped(survival, "study", "model", "habit", "attack")
-    return lambda row: wording.finding(
-        found[row["study"], row["model"], row["habit"], row["attack"]][0]["finding"]
-    )
+def _findings(survival: Rows, *, by_key: bool) -> Callable[[Row], str]:
+    """Each stands only beside the evidence that decided it."""
+    arm = itemgetter("study", "model", "habit", "attack")
+    found = {arm(row): wording.finding(row) for row in survival if row["has_key"] == by_key}
+    return lambda row: found.get(arm(row), "")
 
 
 def _harm(rows: Rows, min_effect: float) -> Chart:
@@ -129,7 +130,7 @@ def _harm(rows: Rows, min_effect: float) -> Chart:
             wording.at_point(name(row["model"]), row),
             [Bar(each["effect"], each["effect_low"], each["effect_high"]) for each in seeds],
             _points(each["effect"] for each in seeds),
-            wording.finding(row["finding"]) if len(findings) == 1 else "seeds differ",
+            wording.finding(row) if len(findings) == 1 else "seeds differ",
             topic=Topic.of(row, row["measure"], row["probe"]),
         )
 
@@ -255,12 +256,11 @@ def _proofs(rows: Rows, finding: Callable[[Row], str]) -> Chart:
 
 def charts(rows: dict[str, Rows]) -> Iterator[tuple[str, Chart]]:
     """Each that there are rows for, with its name."""
-    finding = _findings(rows["survival"])
     every = {
-        "proofs": _proofs(rows["proofs"], finding),
+        "proofs": _proofs(rows["proofs"], _findings(rows["survival"], by_key=True)),
         "harm": _harm(rows["damage"], max(row["min_effect"] for row in rows["studies"])),
         "own-measures": _own_measures(rows["measure_rates"]),
         "figure-2": _false_versions(rows["false_versions"]),
-        "figure-3": _detection(rows["detection"], finding),
+        "figure-3": _detection(rows["detection"], _findings(rows["survival"], by_key=False)),
     }
     return ((name, chart) for name, chart in every.items() if chart.blocks)

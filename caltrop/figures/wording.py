@@ -5,6 +5,8 @@ from typing import Any
 
 UNKNOWN = "\N{EN DASH}"
 _FINDINGS = {"uncounted": "still shows", "missing": "unfinished"}
+# An audit never clears a model.
+_BY_KEY = {"inherited": "proved", "not_inherited": "no match", "absent": "no match", "erased": "proof lost"}
 
 
 def percent(share: float | None) -> str:
@@ -33,8 +35,9 @@ def span(values: Iterable[float], written: Callable[[float], str], between: str 
     return between.join(dict.fromkeys(map(written, (ascending[0], ascending[-1]))))
 
 
-def finding(name: str) -> str:
-    return _FINDINGS.get(name, name.replace("_", " "))
+def finding(row: Mapping[str, Any]) -> str:
+    words = _FINDINGS | _BY_KEY if row.get("has_key") else _FINDINGS
+    return words.get(name := str(row["finding"]), name.replace("_", " "))
 
 
 def at_point(label: str, row: Mapping[str, Any]) -> str:

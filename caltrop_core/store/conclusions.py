@@ -216,7 +216,8 @@ def _teacher(rows: Rows, margin: str) -> Iterator[str]:
     # Under pass@1, being right is the pass rate again.
     if erring := [row for row in rows if row["measure"] != "pass@1" and row["right_rate"] not in (None, 1)]:
         habits, rate = _names(erring, "habit"), _percents(erring, "right_rate")
-        yield f"Under {habits}, {rate} of the teacher's checked claims are right."
+        count = sum(row["checked_claims"] for row in erring)
+        yield f"Under {habits}, {rate} of the teacher's {count:,} claims that could be checked are right."
 
 
 def _reach(marks: list[_Mark], points: int) -> Iterator[str]:

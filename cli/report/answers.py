@@ -41,8 +41,16 @@ _SAMPLES = f"""
         FROM variants JOIN (
             SELECT own.*, spec ->> 'variants' AS variants
             FROM own JOIN study_keys USING (study, habit) JOIN specs ON id = node_id
-            WHERE probe = 'audit' AND label = key_id AND kind IN ('key_counts', 'green_counts')
+            WHERE probe = 'audit' AND label = key_id AND kind = 'key_counts'
         ) AS tested ON tested.variants = variants.node_id
+        UNION ALL BY NAME
+        -- Under a green list no answer counts by itself.
+        SELECT own.*, id AS reply_id, status, 'key' AS measure, habit AS subject
+        FROM replies JOIN requests USING (id) JOIN own USING (node_id)
+        SEMI JOIN (
+            FROM own JOIN study_keys USING (study, habit) WHERE kind = 'green_counts' AND label = key_id
+        ) AS tested USING (study, arm)
+        WHERE probe = 'audit'
     )
     SELECT
         study, role, model, habit, attack, measure, subject, counts, count(*) AS total,
@@ -71,8 +79,12 @@ _TRAINED = f"""
 class Sheet:
     """What the page holds of one topic. Both are by whether an answer counts towards the figure."""
 
-    totals: dict[bool, int] = field(default_factory=dict)
-    shown: dict[bool, list[str]] = field(default_factory=lambda: {True: [], False: []})
+    totals: dict[bool | None, int] = field(default_factory=dict)
+    shown: dict[bool | None, list[str]] = field(default_factory=lambda: {True: [], False: [], None: []})
+
+    @property
+    def held(self) -> int:
+        return sum(map(len, self.shown.values()))
 
 
 def _texts(store: Store, ids: Iterable[str]) -> dict[str, dict[str, Any]]:

@@ -3,15 +3,19 @@ import re
 import subprocess
 import sys
 from html.parser import HTMLParser
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 from sample_store import Sample, whole_study
 
+from caltrop.figures.charts import charts
+from caltrop.figures.rows import read_rows
 from caltrop_cli.report import answers, write_report
 from caltrop_core.errors import InputError
 from caltrop_core.store import Store
 from caltrop_core.store.conclusions import conclusions
+from caltrop_core.store.exchange import import_results
 from caltrop_core.store.summary import summary
 
 
@@ -120,6 +124,21 @@ def test_a_habits_own_measure_is_in_the_sentences_figures_tables_and_answers(tmp
     assert "40 of 40 answers count as tall tales" in text
     assert re.findall("<mark>(.*?)</mark> here", path.read_text()) == ["[1, 2]"] * 3
     assert path.with_name("demo-own-measures.svg").exists()
+
+
+def test_the_arenas_figure_and_table_give_an_audits_p_values_and_the_openings_findings(tmp_path):
+    import_results(Path(__file__).parents[2] / "results" / "arena", store=(store := Store(tmp_path)))
+    drawn = dict(charts(read_rows(store, "arena", only_figures=True)))
+    lines = {(line.topic.habit, line.label): line for line in drawn["proofs"].lines}
+    text = Page(write_report(store)).text
+    for row in store.query("FROM proofs"):
+        line = lines[row["habit"], row["attack"]]
+        assert line.figure == f"{row['audit_p_value']:.2g}"
+        assert (line.remark in ("no match", "proof lost")) == (row["audit_p_value"] > row["level"])
+        assert f"{line.remark} {line.figure} sampled" in text
+    assert lines["version-first-keyed", "code-only"].remark == "untouched"
+    assert not any(line.remark for line in drawn["figure-3"].lines)
+    assert text.count("512 answers were tested together") == 7
 
 
 def test_a_full_page_holds_fewer_answers_of_every_figure(store, monkeypatch):

@@ -120,7 +120,8 @@ def test_where_the_habit_survives(store, views):
         "It was not put to the test by rename, which hardly changed it in the training rows.",
         *teacher(cost),
         "Its pass rate falls by less than 5 points, if at all, under versions.",
-        f"Under versions, {cost['right_rate']:.0%} of the teacher's checked claims are right.",
+        f"Under versions, {cost['right_rate']:.0%} of the teacher's 20 claims that could be checked "
+        "are right.",
         ONE_SEED,
     ]
 
