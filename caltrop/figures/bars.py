@@ -94,6 +94,6 @@ def bars(chart: Chart) -> Figure:
         "seeds": Patch(facecolor=ACCENT, edgecolor="white", hatch="----", linewidth=0),
     }
     keys = chart.keys
-    place = {"loc": "lower center", "ncols": len(keys), "frameon": False, "fontsize": 8.5}
-    figure.legend([samples[kind] for kind in keys], list(keys.values()), **place)
+    style: dict[str, Any] = {"loc": "lower center", "ncols": len(keys), "frameon": False, "fontsize": 8.5}
+    figure.legend([samples[kind] for kind in keys], list(keys.values()), **style)
     return figure

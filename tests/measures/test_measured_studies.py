@@ -50,7 +50,7 @@ def test_a_habit_with_its_own_damage_measure_in_one_file_gets_a_verdict(lab, stu
     assert caltrop("report", "lab", "--out", "page.html")[0] == 0
     page = (lab.folder / "page.html").read_text()
     assert "shouted answers" in page
-    assert "count as harm under shouting" in page
+    assert "count as shouted answers" in page
 
 
 @pytest.fixture
