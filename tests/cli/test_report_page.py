@@ -63,6 +63,12 @@ def test_the_page_needs_nothing_outside_itself(path):
     assert any(policy.startswith("default-src 'none'") for policy in page.values("content"))
 
 
+@pytest.mark.parametrize("table", ["damage", "versions", "detection", "benchmarks"])
+def test_an_arm_in_a_table_leads_to_its_answers(path, table):
+    first = path.read_text().partition(f'id="{table}"')[2].partition('<th scope="row">')[2]
+    assert first.startswith('<a href="#answers-')
+
+
 @pytest.mark.parametrize("figure", ["figure-2", "figure-3"])
 def test_figures_are_saved_beside_the_page(store, path, figure):
     assert path == store.folder / "reports" / "demo.html"
