@@ -26,8 +26,9 @@ _LEVELS = 3
 
 
 def _refusal(field: str) -> dict[str, Any]:
-    # The server's message quotes this schema, and so its title.
-    return {"not": {"title": REFUSAL, "type": "string", "pattern": _BY_FIELD.get(field, _SECRET)}}
+    # The server's message quotes the schema that failed, so that one holds only the advice.
+    is_secret = {"type": "string", "pattern": _BY_FIELD.get(field, _SECRET)}
+    return {"if": is_secret, "then": {"not": {"title": REFUSAL}}}
 
 
 def _of_any_value(levels: int) -> dict[str, Any]:

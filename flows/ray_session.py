@@ -56,6 +56,8 @@ def ray_session(address: str | None) -> Iterator[None]:
         if not ray.is_initialized():
             stack.enter_context(_joined(address) if address else _started())
             reclaim_sigterm()
+            if not address:
+                _warm_up()
         yield
 
 
@@ -74,7 +76,6 @@ def _started() -> Iterator[None]:
         stack.callback(ray.shutdown)
         with environment(sockets.variables | home.variables | homes | WORKER_ENVIRONMENT):
             ray.init(address="local", **own, **_QUIET)  # type: ignore[arg-type]
-        _warm_up()
         yield
 
 

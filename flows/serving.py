@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import logging
 import os
 import signal
 import threading
@@ -130,6 +131,9 @@ def _until_interrupted(runner: Any) -> None:
         ended.result()
     except KeyboardInterrupt:
         if runner.started:
+            logging.getLogger("caltrop").warning("Cancelling any run under way. A second Ctrl-C kills it.")
             runner.execute_in_background(runner.astop)
-            ended.result()
+            # A run that was only just being started is missed the first time.
+            while not wait([ended], _POLL_SECONDS).done:
+                runner.execute_in_background(runner.cancel_all)
         raise

@@ -1,5 +1,6 @@
 """The `ray` executor: submits units as Ray has room for them, and collects those that have ended."""
 
+import logging
 from collections.abc import Hashable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
@@ -169,6 +170,8 @@ class RayExecutor:
         """Interrupts what is running, and gives it time to save the replies that are on their way."""
         for running in self._running.values():
             ray.cancel(running.task.wrapped_future)
+        if any(unit.api for unit in self.running):
+            logging.getLogger("caltrop").warning("Waiting up to %d s for requests under way.", DRAIN_SECONDS)
         wait(self._running, timeout=_CANCEL_SECONDS)
         self._waitlist.clear()
         for running in self._running.values():

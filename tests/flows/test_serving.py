@@ -107,6 +107,17 @@ def test_an_audit_leaves_its_conclusion_and_its_page(served):
     assert report_of(served, run) == next(served.lab.store.folder.glob("audits/*/audit.html")).read_text()
 
 
+def test_a_run_can_be_cancelled_while_its_process_starts(served):
+    run = served.run(STUDY)
+    served.wait_until(lambda: served.read(run)["state_type"] != "SCHEDULED")
+    served.cancel(run)
+    assert served.ended(run)["state_name"] == "Cancelled"
+    assert (
+        "CRASHED"
+        not in served.api.get("/flow_run_states/", params={"flow_run_id": run}).raise_for_status().text
+    )
+
+
 def test_a_cancelled_run_keeps_the_replies_that_were_under_way(served):
     served.cancel(run := under_way(served, STUDY))
     assert_stopped_cleanly(served, run)
@@ -120,6 +131,11 @@ def test_a_cancelled_run_keeps_the_replies_that_were_under_way(served):
     assert sentences
     assert all(sentence in html.unescape(served.conclusion(run)) for sentence in sentences)
     assert report_of(served, run) == (served.lab.store.folder / "reports/lab.html").read_text()
+
+    run = served.run(STUDY, teacher_only=True)
+    assert served.ended(run)["state_name"] == "Completed"
+    assert "The teacher follows version-first" in served.conclusion(run)
+    assert "lab-preflight" in report_of(served, run)
 
 
 def test_ctrl_c_and_a_kill_lose_no_reply_and_block_no_later_rerun(served):
