@@ -19,8 +19,6 @@ from caltrop_core.store.tables import Rows
 from caltrop_flows import pages
 from caltrop_flows.prefect_session import Server
 
-STOPPED = "The run was stopped. Its finished work is kept, and the next run goes on from there."
-
 
 @dataclass(frozen=True)
 class Conclusion:
@@ -62,7 +60,6 @@ def leave(subject: str, conclusion: Conclusion) -> None:
         blocks.insert(0, f'<p><a href="{pages.link_to(conclusion.page)}">Open the report</a></p>')
     for line in lines:
         get_run_logger().info("%s", _on_one_line(line))
-    # Last, since the UI lists the newest first.
     create_markdown_artifact("\n\n".join(blocks), key_of(subject, "conclusion"), as_html(lines[0]))
 
 

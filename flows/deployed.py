@@ -1,13 +1,16 @@
 """What every flow gets: a form with help and no secrets, its name, a clean stop, and a conclusion."""
 
 import inspect
+import os
 import signal
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, wraps
 from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar
+from uuid import UUID
 
-from prefect import Flow, get_run_logger
+from prefect import Flow, get_client, get_run_logger
+from prefect.client.schemas.actions import ArtifactCreate
 from prefect.client.schemas.objects import State
 from prefect.context import FlowRunContext
 from prefect.exceptions import Abort
@@ -16,13 +19,14 @@ from pydantic import create_model
 
 from caltrop_core.errors import CaltropError, InputError, cause_of
 from caltrop_core.settings import Settings, parse_settings
-from caltrop_flows.artifacts import STOPPED, Conclusion, leave
+from caltrop_flows.artifacts import Conclusion, as_html, key_of, leave
 from caltrop_flows.forms import REFUSAL, NoSecret, holds_secret
 from caltrop_flows.prefect_session import Server
 from caltrop_flows.termination import interrupted_by_sigterm
 
 P = ParamSpec("P")
 R = TypeVar("R")
+_STOPPED = "The run was stopped. Its finished work is kept, and the next run goes on from there."
 
 
 @dataclass
@@ -33,6 +37,16 @@ class Ending:
     subject: str
     # Called once the flow has returned or failed, so set it before the work begins.
     conclusion: Callable[[], Conclusion] = Conclusion
+
+
+def mark_cancelled(run_id: UUID, subject: str) -> State[Any]:
+    state, text, key = Cancelled(message=_STOPPED), as_html(_STOPPED), key_of(subject, "conclusion")
+    with get_client(sync_client=True) as client:
+        client.create_artifact(
+            ArtifactCreate(type="markdown", key=key, data=text, description=text, flow_run_id=run_id)
+        )
+        client.set_flow_run_state(run_id, state, force=True)
+    return state
 
 
 class _Stopped(Abort):
@@ -48,6 +62,18 @@ class _Deployed(Flow[P, R]):
             return super().__call__(*args, **kwargs)
         except _Stopped:
             raise KeyboardInterrupt from None
+
+    def validate_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        """The engine's last call before a run, which it would let crash if that was cancelled meanwhile.
+
+        The fields are checked within the run: here, a fault would be logged with them, and leave no conclusion.
+        """
+        if (run_id := os.environ.get("PREFECT__FLOW_RUN_ID")) and not FlowRunContext.get():
+            with get_client(sync_client=True) as client:
+                run = client.read_flow_run(UUID(run_id))
+            if run.state and run.state.is_cancelling():
+                raise _Stopped(mark_cancelled(run.id, self.name))
+        return parameters
 
     def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
         """A call from Python passes no form."""
@@ -77,10 +103,7 @@ def deployed(
         del run.__wrapped__
         vars(run)["__signature__"] = form
         description = inspect.cleandoc(work.__doc__ or "").partition("\n\nArgs:")[0]
-        # Prefect's own validation would log the values, and end the run without a conclusion.
-        flow: Flow[P, R] = _Deployed(
-            run, name=name, description=description, validate_parameters=False, persist_result=False
-        )
+        flow: Flow[P, R] = _Deployed(run, name=name, description=description, persist_result=False)
         for field, schema in flow.parameters.properties.items():
             if "description" not in schema or "default" not in schema:
                 raise TypeError(f"The field `{field}` of the flow {name} needs help and a default.")
@@ -114,11 +137,9 @@ def _see_through(work: Callable[[Ending], Any], ending: Ending) -> Any:
             signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
             return _concluded(work, ending)
         except KeyboardInterrupt:
-            context, state = _context(), Cancelled(message=STOPPED)
-            assert context.flow_run
-            _leave(Ending(ending.subject), STOPPED)
-            context.client.set_flow_run_state(context.flow_run.id, state, force=True)
-            raise _Stopped(state) from None
+            run = _context().flow_run
+            assert run
+            raise _Stopped(mark_cancelled(run.id, ending.subject)) from None
 
 
 def _concluded(work: Callable[[Ending], Any], ending: Ending) -> Any:

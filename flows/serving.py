@@ -90,21 +90,16 @@ def serve(
 def _cancel_abandoned(deployment_ids: list[Any]) -> None:
     """Our server forgets its leases when it stops, so it would never free the slots of a killed `serve`."""
     from prefect import get_client
-    from prefect.client.schemas.actions import ArtifactCreate, GlobalConcurrencyLimitUpdate
+    from prefect.client.schemas.actions import GlobalConcurrencyLimitUpdate
     from prefect.client.schemas.filters import FlowRunFilter
-    from prefect.states import Cancelled
 
-    from caltrop_flows.artifacts import STOPPED, as_html
+    from caltrop_flows.deployed import mark_cancelled
 
     under_way = {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}
     ours = FlowRunFilter.model_validate({"deployment_id": {"any_": deployment_ids}, "state": under_way})
     with get_client(sync_client=True) as client:
         for run in client.read_flow_runs(flow_run_filter=ours):
-            client.set_flow_run_state(run.id, Cancelled(message=STOPPED), force=True)
-            text = as_html(STOPPED)
-            client.create_artifact(
-                ArtifactCreate(type="markdown", data=text, description=text, flow_run_id=run.id)
-            )
+            mark_cancelled(run.id, client.read_flow(run.flow_id).name)
         for deployment_id in deployment_ids:
             if limit := client.read_deployment(deployment_id).global_concurrency_limit:
                 client.update_global_concurrency_limit(

@@ -37,6 +37,7 @@ def served(shared):
     """With prompts that no other test has, and a teacher that always has some of them under way."""
     shared.lab.prompts(range(first := next(_firsts), first + PROMPTS))
     shared.lab.server.requests.clear()
+    shared.log.write_text("")
     shared.lab.server.respond = lambda body: Answer(obedient(body), delay=1)
     return shared.start()
 
@@ -94,7 +95,6 @@ def test_a_pasted_secret_is_refused_and_kept_nowhere(served):
     files = [path for path in (served.lab.store.folder / "prefect").iterdir() if path.is_file()]
     kept = b"".join(path.read_bytes() for path in (*files, served.log))
     assert [word for word in ("no-such-study", secret, api_key) if word.encode() in kept] == ["no-such-study"]
-    served.log.write_text("")
 
 
 def test_an_audit_leaves_its_conclusion_and_its_page(served):
@@ -111,11 +111,7 @@ def test_a_run_can_be_cancelled_while_its_process_starts(served):
     run = served.run(STUDY)
     served.wait_until(lambda: served.read(run)["state_type"] != "SCHEDULED")
     served.cancel(run)
-    assert served.ended(run)["state_name"] == "Cancelled"
-    assert (
-        "CRASHED"
-        not in served.api.get("/flow_run_states/", params={"flow_run_id": run}).raise_for_status().text
-    )
+    assert_stopped_cleanly(served, run)
 
 
 def test_a_cancelled_run_keeps_the_replies_that_were_under_way(served):
