@@ -16,6 +16,7 @@ from caltrop_core.store import Store
 from caltrop_core.store.conclusions import conclusions
 from caltrop_core.store.summary import by_point, summary
 from caltrop_core.store.tables import Rows
+from caltrop_core.text.escaping import harmless
 from caltrop_flows import pages
 from caltrop_flows.prefect_session import Server
 
@@ -33,7 +34,7 @@ class Conclusion:
 
 
 def _on_one_line(text: str) -> str:
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in " ".join(text.split()))
+    return harmless(" ".join(text.split()))
 
 
 def as_html(text: str) -> str:

@@ -40,7 +40,8 @@ class Ending:
 
 
 def mark_cancelled(run_id: UUID, subject: str) -> State[Any]:
-    state, text, key = Cancelled(message=_STOPPED), as_html(_STOPPED), key_of(subject, "conclusion")
+    state: State[Any] = Cancelled(message=_STOPPED)
+    text, key = as_html(_STOPPED), key_of(subject, "conclusion")
     with get_client(sync_client=True) as client:
         client.create_artifact(
             ArtifactCreate(type="markdown", key=key, data=text, description=text, flow_run_id=run_id)
@@ -66,7 +67,7 @@ class _Deployed(Flow[P, R]):
     def validate_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
         """The engine's last call before a run, which it would let crash if that was cancelled meanwhile.
 
-        The fields are checked within the run: here, a fault would be logged with them, and leave no conclusion.
+        Fields are checked within the run. Here, a fault would log their values, and leave no conclusion.
         """
         if (run_id := os.environ.get("PREFECT__FLOW_RUN_ID")) and not FlowRunContext.get():
             with get_client(sync_client=True) as client:
