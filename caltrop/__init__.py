@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from caltrop.calls import audit, compare, export_habit, export_student, open, plan, run
+    from caltrop.calls import audit, compare, discover, export_habit, export_student, open, plan, run
     from caltrop.results import Results
     from caltrop_core.audit import AuditRequest, forecast, verify
     from caltrop_core.designing.design import design
@@ -41,6 +41,7 @@ __all__ = [
     "commit_customers",
     "compare",
     "design",
+    "discover",
     "export_habit",
     "export_key",
     "export_student",
@@ -60,7 +61,16 @@ __all__ = [
 ]
 # Each is imported when it is first used, so that a quick command stays quick.
 _HOMES = {
-    "caltrop.calls": ["audit", "compare", "export_habit", "export_student", "open", "plan", "run"],
+    "caltrop.calls": [
+        "audit",
+        "compare",
+        "discover",
+        "export_habit",
+        "export_student",
+        "open",
+        "plan",
+        "run",
+    ],
     "caltrop.results": ["Results"],
     "caltrop_core.audit": ["AuditRequest", "forecast", "verify"],
     "caltrop_core.designing.design": ["design"],

@@ -1,19 +1,22 @@
 """What the commands do, as calls. `store` is a folder or a `Store`; by default CALTROP_STORE, or .caltrop."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from caltrop.results import Results
+from caltrop.results import Results, SearchResults
 from caltrop_core.errors import InputError
 from caltrop_core.store import Store
 from caltrop_core.store.comparison import comparison_of
+from caltrop_core.store.searches import is_search
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from caltrop_core.audit import AuditRequest, AuditResult
+    from caltrop_core.discovery.plan import SearchPlan
+    from caltrop_core.discovery.settings import SearchSource
     from caltrop_core.marks.habit import Habit
     from caltrop_core.planning.plan import Plan
     from caltrop_core.scheduler.executor import Watcher
@@ -55,17 +58,38 @@ def run(
     return Results(opened, ran.study, changed=ran.changed)
 
 
-def plan(study: "StudySource", *, store: Place = None) -> "Plan":
-    """What is cached, what is left and why, and what that can cost. Calls no model."""
+def discover(
+    search: "SearchSource",
+    *,
+    store: Place = None,
+    executor: str = "inline",
+    ray_address: str | None = None,
+    watcher: "Watcher | None" = None,
+) -> SearchResults:
+    """Searches for caltrops, or resumes a search. That is a path or a dictionary."""
+    from caltrop_flows.search import run_search
+
+    opened = _store(store)
+    ran = run_search(search, store=opened, executor=executor, ray_address=ray_address, watcher=watcher)
+    return SearchResults(opened, ran.study, changed=ran.changed)
+
+
+def plan(study: "StudySource", *, store: Place = None) -> "Plan | SearchPlan":
+    """What is cached, what is left and why, and what that can cost. Of a search, its size. Calls no model."""
+    from caltrop_core.discovery.plan import plan_search
+    from caltrop_core.discovery.settings import describes_a_search
     from caltrop_core.planning.plan import plan_study
 
+    if isinstance(study, str | os.PathLike | Mapping) and describes_a_search(study):
+        return plan_search(study)
     return plan_study(study, store=_store(store))
 
 
 def open(store: Place = None, study: str | None = None) -> Results:
     """The results of a study that a store holds. Its name may be left out if it is the only one."""
     opened = _store(store)
-    return Results(opened, opened.study_named(study))
+    name = opened.study_named(study)
+    return (SearchResults if is_search(opened, name) else Results)(opened, name)
 
 
 def export_habit(
@@ -87,9 +111,10 @@ def name_of(study: str | os.PathLike[str]) -> str:
     """A study's name, given that or its file."""
     if isinstance(study, str) and not study.lower().endswith((".yaml", ".yml")):
         return study
+    from caltrop_core.discovery.settings import describes_a_search, read_search
     from caltrop_core.study.document import read_study
 
-    return read_study(study)[0].name
+    return read_search(study)[0].name if describes_a_search(study) else read_study(study)[0].name
 
 
 def compared(studies: Sequence[str | os.PathLike[str] | Results], store: Store) -> list[str]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from caltrop_core.errors import InputError
 from caltrop_core.store import Store
 from caltrop_core.store.conclusions import conclusions
+from caltrop_core.store.searches import search_conclusions, search_summary
 from caltrop_core.store.summary import by_point, summary
 from caltrop_core.store.tables import Rows, among
 
@@ -72,8 +73,6 @@ class Results:
         return "\n".join([f"Results of {self.study}", *self.conclusions])
 
     def _repr_html_(self) -> str:
-        from caltrop.figures.drawing import encoded
-
         parts, tables = [f"<h3>{escape(self.study)}</h3>"], self.summary()
         parts += [f"<p>{escape(paragraph)}</p>" for paragraph in self.conclusions]
         if not tables["verdicts"]:
@@ -83,6 +82,11 @@ class Results:
         for name in ("verdicts", "teacher_costs", "broken_students", "key_tests", "omissions"):
             if rows := tables.get(name):
                 parts += [f"<h4>{name}</h4>", _as_html(rows)]
+        return self._with_figures(parts)
+
+    def _with_figures(self, parts: list[str]) -> str:
+        from caltrop.figures.drawing import encoded
+
         for name, figure in self.figures().items():
             # As an image, an SVG can run no script.
             content = base64.b64encode(encoded(figure, "svg")).decode()
@@ -91,6 +95,30 @@ class Results:
             )
         # Without these classes, a notebook would typeset whatever stands between two dollar signs.
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+class SearchResults(Results):
+    """Its `points` are its stages."""
+
+    def summary(self) -> dict[str, Rows]:
+        return search_summary(self.store, self.study)
+
+    def figures(self) -> "dict[str, Figure]":
+        from caltrop.figures.discovery import draw_search
+
+        return draw_search(self.summary()["candidates"])
+
+    def __repr__(self) -> str:
+        return "\n".join([f"Results of {self.study}", *search_conclusions(self.summary())])
+
+    def _repr_html_(self) -> str:
+        tables, shown = self.summary(), ("habit", "stage", "harm", "reason")
+        rows = [{name: row[name] for name in shown} for row in tables["candidates"]]
+        parts = [
+            f"<h3>{escape(self.study)}</h3>",
+            *(f"<p>{escape(p)}</p>" for p in search_conclusions(tables)),
+        ]
+        return self._with_figures([*parts, _as_html(rows)] if rows else parts)
 
 
 def _as_html(rows: Rows) -> str:

@@ -25,8 +25,15 @@ class LostError(CaltropError):
     """A worker died under its unit. What it had not saved is asked for again."""
 
 
+class FailedRequestsError(CaltropError):
+    """Too many of a batch's requests failed. The next run asks them again."""
+
+
 class AwaitingAnswersError(CaltropError):
     """Requests wait in a file for someone to answer them. Their arm is pending, and has not failed."""
+
+    # The part of its message that is about answers which came back and could not be used.
+    trouble = ""
 
 
 def cause_of(error: BaseException) -> str:

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 import caltrop
+from caltrop_cli.discover_command import show_plan
 from caltrop_cli.options import Executor, Json, MaxDollars, RayAddress, Shared, StoreFolder, StudyFile
 from caltrop_cli.terminal import nearby, print_json, print_rows, say, say_verbatim
 
@@ -48,9 +49,14 @@ def plan(study: StudyFile, store: StoreFolder = None, json: Json = False) -> Non
 
     It also shows what is cached, and what is left and why. It calls no model, and needs no API key.
     """
+    from caltrop_core.discovery.plan import SearchPlan
+
     found = caltrop.plan(study, store=store)
     if json:
         print_json(found)
+        return
+    if isinstance(found, SearchPlan):
+        show_plan(found)
         return
     done = sum(status == "done" for status in found.arms.values())
     skipped = "".join(f", {count} skipped ({reason})" for reason, count in found.skipped.items())

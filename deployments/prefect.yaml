@@ -18,6 +18,10 @@ deployments:
     entrypoint: caltrop_flows.audit.audit_flow
     work_pool: {name: caltrop}
 
+  - name: discover-caltrops
+    entrypoint: caltrop_flows.discover.discover_flow
+    work_pool: {name: caltrop}
+
   - name: rerun-on-new-families
     entrypoint: caltrop_flows.families.families_flow
     work_pool: {name: caltrop}

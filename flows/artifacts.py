@@ -14,6 +14,7 @@ from prefect.artifacts import create_markdown_artifact, create_table_artifact
 
 from caltrop_core.store import Store
 from caltrop_core.store.conclusions import conclusions
+from caltrop_core.store.searches import is_search, search_conclusions, search_summary
 from caltrop_core.store.summary import by_point, summary
 from caltrop_core.store.tables import Rows
 from caltrop_core.text.escaping import harmless
@@ -70,6 +71,20 @@ def of_study(store: Store, study: str) -> Conclusion:
         return Conclusion()
     unfinished = {"unfinished arms": "SELECT arm, status FROM arms WHERE study = ? AND status <> 'done'"}
     found = Conclusion(conclusions(store, study), summary(store, study) | by_point(store, study, unfinished))
+    return _with_report(found, store, study)
+
+
+def of_search(store: Store, search: str) -> Conclusion:
+    """Also writes its report. Instructions are left out, since a model may have written them."""
+    if not (is_search(store, search) and store.points_of(search)):
+        return Conclusion()
+    tables = search_summary(store, search)
+    paragraphs, rows = search_conclusions(tables), tables["candidates"]
+    shown = [{name: row[name] for name in row if name not in ("instruction", "reason")} for row in rows]
+    return _with_report(Conclusion(paragraphs, tables | {"candidates": shown}), store, search)
+
+
+def _with_report(found: Conclusion, store: Store, study: str) -> Conclusion:
     # The page belongs to the command line, which a flow may not import.
     command = [sys.executable, "-P", "-m", "caltrop_cli", "report", "--json", f"--store={store.folder}"]
     done = subprocess.run([*command, "--", study], capture_output=True, text=True, check=False)

@@ -3,6 +3,8 @@
 import logging
 import math
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from numbers import Real
@@ -21,6 +23,7 @@ from caltrop_flows.ray_session import cluster_address, ray_session
 from caltrop_flows.termination import interrupted_by_sigterm
 
 EXECUTORS = ["inline", "ray"]
+_ON_RAY = "Running a study on Ray (`--executor inline` needs none)"
 # Not parameters of the flow, since Prefect stores those and shows them in its form.
 _prepared: ContextVar[tuple[Experiment, Watcher | None] | None] = ContextVar("prepared", default=None)
 
@@ -35,6 +38,28 @@ class Run:
     study: str
     # False if the store already held all of it.
     changed: bool
+
+
+def check_executor(executor: str, ray_address: str | None) -> None:
+    if executor not in EXECUTORS:
+        raise InputError(unknown("executor", executor, EXECUTORS))
+    if ray_address and executor == "inline":
+        raise InputError("A Ray cluster takes the executor `ray`.")
+
+
+@contextmanager
+def orchestrated(ray_address: str | None) -> Iterator[None]:
+    """Prefect and Ray, for a flow that is called from this process."""
+    require_extra("study", needed_for=_ON_RAY)
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    # That silences the root logger too, through which the store says what it is waiting for.
+    logging.getLogger("caltrop").addHandler(logging.lastResort or logging.StreamHandler())
+    # Ray starts while the server does.
+    with prefect_session(), ray_session(cluster_address(ray_address)):
+        import caltrop_flows.study  # noqa: F401  (slow, so it too is done meanwhile)
+
+        await_prefect()
+        yield
 
 
 def run_study(
@@ -52,13 +77,11 @@ def run_study(
 
     `teacher_only` leaves the students out, and names the study NAME-preflight.
     """
-    for kind, name, known in (("stage", until, list(map(str, Stage))), ("executor", executor, EXECUTORS)):
-        if name not in known:
-            raise InputError(unknown(kind, name, known))
+    if until not in (stages := list(map(str, Stage))):
+        raise InputError(unknown("stage", until, stages))
+    check_executor(executor, ray_address)
     if max_dollars is not None and not (isinstance(max_dollars, Real) and 0 < float(max_dollars) < math.inf):
         raise InputError("`max_dollars` must be a number above 0.")
-    if ray_address and executor == "inline":
-        raise InputError("A Ray cluster takes the executor `ray`.")
     study = LoadedStudy(path, teacher_only=teacher_only)
     experiment = Experiment(study, store or Store(), until=Stage(until), max_dollars=max_dollars)
     if not experiment.has_work:
@@ -76,21 +99,16 @@ def run_study(
 def _as_flow(
     experiment: Experiment, teacher_only: bool, ray_address: str | None, watcher: Watcher | None
 ) -> None:
-    require_extra("study", needed_for="Running a study on Ray (`--executor inline` needs none)")
+    require_extra("study", needed_for=_ON_RAY)
     experiment.check()
     if not cluster_address(ray_address):
         experiment.check_this_machine()
     experiment.save()
-    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-    # That silences the root logger too, through which the store says what it is waiting for.
-    logging.getLogger("caltrop").addHandler(logging.lastResort or logging.StreamHandler())
     token, study = _prepared.set((experiment, watcher)), experiment.study
     try:
-        # Ray starts while the server does.
-        with prefect_session(), ray_session(cluster_address(ray_address)):
+        with orchestrated(ray_address):
             from caltrop_flows.study import study_flow
 
-            await_prefect()
             name, folder = str(study.path or f"{study.name}.yaml"), str(experiment.store.folder)
             study_flow(name, folder, experiment.until, teacher_only, experiment.max_dollars, ray_address)
     finally:

@@ -30,6 +30,7 @@ def deployments(
     from prefect.types.entrypoint import EntrypointType
 
     from caltrop_flows.audit import audit_flow
+    from caltrop_flows.discover import discover_flow
     from caltrop_flows.families import families_flow
     from caltrop_flows.study import study_flow
 
@@ -42,6 +43,7 @@ def deployments(
     return [
         study_flow.to_deployment("run-a-study", **given(study=study, ray_address=ray_address)),
         audit_flow.to_deployment("audit-a-suspect", **given()),
+        discover_flow.to_deployment("discover-caltrops", **given(ray_address=ray_address)),
         families_flow.to_deployment(
             "rerun-on-new-families",
             cron=cron if families else None,

@@ -34,11 +34,13 @@ def definitions() -> list[str]:
         name: f"FROM (\n{select}) LEFT JOIN points USING (study)" if name in _BY_POINT else select
         for name, select in _read("views").items()
     }
+    # A macro that has its file's name may read views too.
+    texts = _read("macros") | views
     reads = {
-        name: sorted(views.keys() & re.findall(r"\b(?:FROM|JOIN)\s+(\w+)", select))
-        for name, select in views.items()
+        name: sorted(texts.keys() & re.findall(r"\b(?:FROM|JOIN)\s+(\w+)", text))
+        for name, text in texts.items()
     }
-    ordered = TopologicalSorter(reads).static_order()
+    ordered = (name for name in TopologicalSorter(reads).static_order() if name in views)
     return [
         *macros(),
         *(f"CREATE OR REPLACE VIEW {name} AS\n{views[name]}" for name in ordered),

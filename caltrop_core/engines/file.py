@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -21,7 +21,7 @@ from caltrop_core.identity import identify
 from caltrop_core.store.files import Files
 
 REQUESTS, ANSWERS = "requests", "answers"
-_ROW_FORM = 'Each line is {"custom_id": ..., "response": "the text"}, or a row of OpenAI\'s batch output.'
+ROW_FORM = 'Each line is {"custom_id": ..., "response": "the text"}, or a row of OpenAI\'s batch output.'
 
 Rows = dict[str, dict[str, Any]]
 
@@ -42,7 +42,7 @@ class FileEngine(RemoteEngine):
         self, requests: Sequence[Request], sampling: Sampling, keep: Callable[[Reply], None], worker: Worker
     ) -> None:
         self.check()
-        files, dialect = self._exchange(worker), Dialect(self, sampling)
+        files, dialect = self.exchange(worker.files), Dialect(self, sampling)
         written = dict(_request_files(files))
         rows = {request_id: row for file in written.values() for request_id, row in file.items()}
         answers, bad_lines = _answers(files, {request.id for request in requests})
@@ -68,15 +68,17 @@ class FileEngine(RemoteEngine):
             places = ", ".join(f"{files.url}/{REQUESTS}/{name}" for name in names)
             errors = f" Some came back with an error, such as: {causes[0]}." if causes else ""
             errors += f" {changed} now have other settings, and must be asked again." if changed else ""
-            raise AwaitingAnswersError(
+            error = AwaitingAnswersError(
                 f"{len(waiting)} of {len(requests)} requests to {self.model.model} wait in {places}.{errors} "
-                f"Put their answers in a file in {files.url}/{ANSWERS}, and run again. {_ROW_FORM}"
+                f"Put their answers in a file in {files.url}/{ANSWERS}, and run again. {ROW_FORM}"
             )
+            error.trouble = errors.strip()
+            raise error
 
     def saved(self, request_ids: Collection[str], worker: Worker) -> None:
         if not request_ids:
             return
-        for name, rows in _request_files(files := self._exchange(worker)):
+        for name, rows in _request_files(files := self.exchange(worker.files)):
             left = {request_id: row for request_id, row in rows.items() if request_id not in request_ids}
             if not left:
                 files.delete(REQUESTS, name)
@@ -89,15 +91,33 @@ class FileEngine(RemoteEngine):
             if changed := {request_id: fresh.pop(request_id) for request_id in rows if request_id in fresh}:
                 _save(files, name, rows | changed)
         names = [name for name, rows in written.items() if not waiting.isdisjoint(rows)]
-        new, size = list(fresh.items()), self.model.requests_per_file or len(fresh) or 1
-        stem = f"{re.sub(r'[^A-Za-z0-9.]+', '-', self.model.model).strip('.-')}-{identify(list(fresh))[:8]}"
+        return names + self._write_new(files, self.model.model, fresh)
+
+    def _write_new(self, files: Files, title: str, fresh: Rows) -> list[str]:
+        names, new, size = [], list(fresh.items()), self.model.requests_per_file or len(fresh) or 1
+        stem = f"{re.sub(r'[^A-Za-z0-9.]+', '-', title).strip('.-')[:200]}-{identify(list(fresh))[:8]}"
         for number, start in enumerate(range(0, len(new), size), 1):
             names.append(f"{stem}-{number}.jsonl")
             _save(files, names[-1], dict(new[start : start + size]))
         return names
 
-    def _exchange(self, worker: Worker) -> Files:
-        place = self.model.folder or f"{worker.files.url}/exchange"
+    def written(self, store: Files) -> dict[str, Rows]:
+        return dict(_request_files(self.exchange(store)))
+
+    def regroup(self, store: Files, titles: Mapping[str, str], *, sparing: Collection[str]) -> None:
+        """Gathers requests that have the same title into files of that name."""
+        files, groups, gathered = self.exchange(store), defaultdict[str, Rows](dict), []
+        for name, rows in _request_files(files):
+            if name not in sparing and rows.keys() <= titles.keys():
+                gathered.append(name)
+                for request_id, row in rows.items():
+                    groups[titles[request_id]][request_id] = row
+        names = {name for title, rows in groups.items() for name in self._write_new(files, title, rows)}
+        for name in set(gathered) - names:
+            files.delete(REQUESTS, name)
+
+    def exchange(self, store: Files) -> Files:
+        place = self.model.folder or f"{store.url}/exchange"
         if place.startswith("s3://"):
             return Files(place.rstrip("/"))
         folder = Path(place).expanduser()
@@ -155,7 +175,7 @@ def _answers(files: Files, wanted: set[str]) -> tuple[dict[str, list[Outcome]], 
             if row and row["custom_id"] in wanted:
                 found[row["custom_id"]].append(batch_outcome(row))
             elif not row and line.strip():
-                bad_lines.append(f"{files.url}/{ANSWERS}/{name}, line {number} {fault}. {_ROW_FORM}")
+                bad_lines.append(f"{files.url}/{ANSWERS}/{name}, line {number} {fault}. {ROW_FORM}")
     return found, bad_lines
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
 
+from caltrop_core.errors import InputError
 from caltrop_core.experiment.run import ArmRun
 from caltrop_core.identity import canonical
 from caltrop_core.marks.mark import Mark
@@ -75,6 +76,8 @@ def catalogue_changes(study: LoadedStudy, store: Store, moved: Sequence[ArmRun])
         by_point[run.study].append(run)
     changes = [change for point, runs in by_point.items() for change in _changes_at(point, store, runs)]
     if left := store.points_of(study.name).keys() - {point.name for point in study.points}:
+        if store.query(f"FROM search_stages WHERE {among(left)}"):
+            raise InputError(f"This store holds a search named {study.name}. Give the study another `name`.")
         changes += [
             partial(replace_rows, table=table, scope=among(left), incoming=None) for table in CATALOGUE
         ]

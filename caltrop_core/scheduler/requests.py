@@ -10,7 +10,7 @@ from caltrop_core.conversation import Conversation
 from caltrop_core.endings import Status
 from caltrop_core.engines.chat import Answer, Reply, Request, Sampling
 from caltrop_core.engines.engine import Ability, Engine, Worker
-from caltrop_core.errors import CaltropError, InputError
+from caltrop_core.errors import CaltropError, FailedRequestsError, InputError
 from caltrop_core.identity import identify
 from caltrop_core.scheduler.cache import Cache
 from caltrop_core.scheduler.generate import Generate, rows_of
@@ -115,7 +115,7 @@ class Requests:
     def failure(self) -> CaltropError:
         failed = self.rows.keys() - self._replies.keys()
         causes = [row["error"] for row in self.cache.lookup("failures", "error", failed)]
-        return CaltropError(
+        return FailedRequestsError(
             f"{len(failed)} of {len(self.rows)} requests to {self.engine.model.model} failed. "
             f"Run again to retry them. One cause: {''.join(causes[:1]) or 'it has no such reply'}"
         )

@@ -158,14 +158,17 @@ class Scheduler(Generic[J]):
         errors = (job.error for job in self.jobs)
         return next((e for e in errors if isinstance(e, BadDataError | InputError)), self._over_budget)
 
+    @property
+    def failed(self) -> list[J]:
+        return [job for job in self.jobs if job.status == "failed"]
+
     def raise_failures(self) -> None:
         if halt := self.halt:
             raise halt
         awaited = [str(error) for error in self._errors.values() if isinstance(error, AwaitingAnswersError)]
         failed = defaultdict(list)
-        for job in self.jobs:
-            if job.status == "failed":
-                failed[str(job.error)].append(job.name)
+        for job in self.failed:
+            failed[str(job.error)].append(job.name)
         lines = [f"{why}\n  Failed: {'; '.join(names)}" for why, names in failed.items()]
         if lines or awaited:
             raise (CaltropError if lines else AwaitingAnswersError)("\n".join(lines + awaited))

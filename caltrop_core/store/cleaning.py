@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from caltrop_core.errors import InputError
 from caltrop_core.settings import unknown
 from caltrop_core.store.folder import Store
-from caltrop_core.store.tables import CATALOGUE, ID_COLUMNS, quoted
+from caltrop_core.store.tables import CATALOGUE, ID_COLUMNS, SEARCH_TABLES, quoted
 
 # Small, and needed to recognise a model or a student. A student without its adapter is trained on demand.
 _KEPT = ("precisions", "trainings", "losses")
 _STUDIES = """
-    SELECT split_part(study, '/', 1), bool_and(status = 'done') FROM arms GROUP BY ALL ORDER BY ALL"""
+    SELECT split_part(study, '/', 1), bool_and(status = 'done' OR status = 'failed' AND search IS NOT NULL)
+    FROM arms LEFT JOIN search_stages USING (study) GROUP BY ALL ORDER BY ALL"""
 _USED = "SELECT node_id FROM steps WHERE {kept}"
 _ASKED = f"FROM requests WHERE node_id IN ({_USED})"
 # Each table's unused rows.
@@ -27,7 +28,7 @@ _UNUSED = {
         for table, column in ID_COLUMNS.items()
         if column == "node_id" and table not in _KEPT
     },
-    **dict.fromkeys(CATALOGUE, "NOT {kept}"),
+    **dict.fromkeys((*CATALOGUE, *SEARCH_TABLES), "NOT {kept}"),
 }
 
 

@@ -15,7 +15,16 @@ import pyarrow.parquet as pq
 from caltrop_core.errors import InputError
 from caltrop_core.store import formats
 from caltrop_core.store.folder import Store
-from caltrop_core.store.tables import CATALOGUE, ID_COLUMNS, add_new, among, quoted, replace_rows
+from caltrop_core.store.tables import (
+    CATALOGUE,
+    ID_COLUMNS,
+    SEARCH_LEDGERS,
+    SEARCH_TABLES,
+    add_new,
+    among,
+    quoted,
+    replace_rows,
+)
 
 MANIFEST = "caltrop-export.json"
 # Any other probe is someone else's benchmark. Its outcomes travel, but not its prompts or answers,
@@ -38,6 +47,11 @@ _SELECTIONS = {
         if column == "node_id"
     },
     **{table: f"FROM {table} WHERE study IN (SELECT study FROM own_steps)" for table in CATALOGUE},
+    **{
+        table: f"""FROM {table}
+            WHERE split_part(study, '/', 1) IN (SELECT split_part(study, '/', 1) FROM own_steps)"""
+        for table in SEARCH_TABLES
+    },
     "arms": "FROM public_arms WHERE study IN (SELECT study FROM own_steps)",
     "steps": "FROM own_steps",
     "sanity": "SELECT * REPLACE (NULL::VARCHAR AS text) FROM sanity SEMI JOIN nodes USING (node_id)",
@@ -99,7 +113,13 @@ def import_results(folder: str | os.PathLike[str], *, store: Store | None = None
                 if _goes_further(connection, point, own):
                     for table in CATALOGUE:
                         replace_rows(connection, table, among([point]), own.get(table))
-            for table in tables.keys() - CATALOGUE:
+            for table in tables.keys() & SEARCH_TABLES:
+                connection.register("other", tables[table])
+                lacking = (
+                    f"EXCEPT FROM {table}" if table in SEARCH_LEDGERS else f"ANTI JOIN {table} USING (study)"
+                )
+                connection.execute(f"INSERT INTO {table} FROM other {lacking}")
+            for table in tables.keys() - {*CATALOGUE, *SEARCH_TABLES}:
                 add_new(
                     connection, table, tables[table].append_column("part", pa.repeat(0, len(tables[table])))
                 )

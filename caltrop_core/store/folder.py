@@ -82,7 +82,9 @@ class Store(Database):
         (self.folder / "locks").mkdir(exist_ok=True)
         wanted = {"store": fcntl.LOCK_EX if alone else fcntl.LOCK_SH}
         with ExitStack() as stack:
-            for name, mode in (wanted | ({f"study-{study}": fcntl.LOCK_EX} if study else {})).items():
+            for name, mode in (
+                wanted | ({f"study-{study}".replace("/", ","): fcntl.LOCK_EX} if study else {})
+            ).items():
                 lock = stack.enter_context((self.folder / "locks" / name).open("a+"))
                 try:
                     fcntl.flock(lock, mode | fcntl.LOCK_NB)

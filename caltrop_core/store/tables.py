@@ -11,6 +11,9 @@ Change = Callable[[duckdb.DuckDBPyConnection], None]
 
 # A study's description is replaced when it is run again. Everything else is only ever added to.
 CATALOGUE = ("studies", "habits", "habit_measures", "study_keys", "arms", "steps", "omissions")
+# A search's rows, each under one of its stages. Its ledgers are only ever added to.
+SEARCH_LEDGERS = ("search_draws", "search_spending")
+SEARCH_TABLES = ("search_stages", "search_entries", *SEARCH_LEDGERS)
 ID_COLUMNS = dict.fromkeys(
     ("specs", "finished", "checkpoints", "prompts", "replies", "failures", "audits"), "id"
 ) | dict.fromkeys(
@@ -68,6 +71,11 @@ def arrow_table(rows: Rows) -> Any:
 def among(studies: Iterable[str]) -> str:
     """The condition that a row is of one of these studies."""
     return f"study IN ({', '.join(map(quoted, studies)) or 'NULL'})"
+
+
+def of_search(search: str) -> str:
+    """The condition that a row is of one of this search's stages."""
+    return f"split_part(study, '/', 1) = {quoted(search)}"
 
 
 def quoted(text: str) -> str:

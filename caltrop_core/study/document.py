@@ -94,6 +94,11 @@ def _spelled_out(document: Document) -> Document:
     return document | whole
 
 
+def layered(parent: Document, child: Document) -> Document:
+    """The child's settings over the parent's, as `extends` would lay them."""
+    return _merged(_spelled_out(parent), _spelled_out(child))
+
+
 def _merged(parent: Document, child: Document, *, is_top: bool = True) -> Document:
     merged = dict(parent)
     for name, value in child.items():

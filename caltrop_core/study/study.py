@@ -2,11 +2,12 @@
 
 import heapq
 import os
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from copy import copy
 from dataclasses import asdict, dataclass
 from datetime import date
 from functools import cached_property, partial
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
@@ -144,8 +145,8 @@ class LoadedStudy:
         self.scripts = self.scripts or dict.fromkeys([*self.markers, PLAIN], self._own_scripts())
         self.library_probes: list[Prompt] = []
         if libraries := settings.libraries:
-            probes = read_prompts(libraries.source, relative_to=self.folder).rows
-            self.library_probes = _sample(probes, libraries.limit, lambda row: row.text)
+            probes, text = read_prompts(libraries.source, relative_to=self.folder).rows, attrgetter("text")
+            self.library_probes = self._probe_sample(libraries.source, probes, libraries.limit, text, text)
         self.held_out: list[tuple[str | None, str]] = []
         if source := settings.held_out:
             read = partial(read_log, source.source, relative_to=self.folder, columns=source.columns)
@@ -155,6 +156,17 @@ class LoadedStudy:
             self.held_out = [
                 (a.prompt, a.text) for a in _sample(first, source.limit, lambda a: a.prompt) if a.text.strip()
             ]
+
+    def _probe_sample(
+        self,
+        source: object,
+        pool: Collection[T],
+        limit: int | None,
+        name: Callable[[T], str],
+        text: Callable[[T], str],
+    ) -> list[T]:
+        """The part of a probe that is asked. A search's stages choose their own."""
+        return _sample(pool, limit, name)
 
     def _count(self, skipped: dict[str, int], source: str) -> None:
         self.skipped |= {f"{reason} in {source}": count for reason, count in skipped.items() if count}
@@ -400,7 +412,7 @@ class LoadedStudy:
         if (source, given.limit) not in self._prompt_sets:
             rows = self._once(("rows", source), measure.rows)
             self._prompt_sets[source, given.limit] = {
-                text: rows[text] for text in _sample(rows, given.limit, str)
+                text: rows[text] for text in self._probe_sample(given.source, rows, given.limit, str, str)
             }
         return PromptSet(name, self._prompt_sets[source, given.limit], given.max_tokens, given.opening_only)
 
@@ -410,7 +422,9 @@ class LoadedStudy:
             problems = self._once(
                 ("problems", source), lambda: load_benchmark(source, relative_to=self.folder)
             )
-            sample = _sample(problems, benchmark.limit, lambda problem: problem.task_id)
+            sample = self._probe_sample(
+                source, problems, benchmark.limit, attrgetter("task_id"), attrgetter("prompt")
+            )
             self._problem_sets[benchmark] = ProblemSet(_name_of(benchmark), sample, benchmark.max_tokens)
         return self._problem_sets[benchmark]
 

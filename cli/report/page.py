@@ -14,6 +14,7 @@ from caltrop_cli.report import answers
 from caltrop_core.errors import InputError
 from caltrop_core.store import Store
 from caltrop_core.store.conclusions import conclusions
+from caltrop_core.store.searches import is_search, search_conclusions, search_summary
 
 if TYPE_CHECKING:
     import jinja2
@@ -105,6 +106,19 @@ def _page(store: Store, study: str) -> tuple[str, Pictures]:
     return page, pictures
 
 
+def _search_page(store: Store, search: str) -> tuple[str, Pictures]:
+    from caltrop.figures.discovery import draw_search
+    from caltrop.figures.drawing import encoded
+
+    tables = search_summary(store, search)
+    figures = draw_search(tables["candidates"])
+    pictures = {name: {kind: encoded(f, kind) for kind in ("svg", "png")} for name, f in figures.items()}
+    template = _templates(seeds=False).get_template("search.html")
+    return template.render(
+        tables, title=search, opening=search_conclusions(tables), pictures=pictures
+    ), pictures
+
+
 def write_report(store: Store, study: str | None = None, *, out: Path | None = None) -> Path:
     """Writes one self-contained page, with its figures beside it as SVG and PNG, and returns its path.
 
@@ -115,7 +129,7 @@ def write_report(store: Store, study: str | None = None, *, out: Path | None = N
     out = Path(out) if out else store.folder / "reports" / f"{quote(name, safe='')}.html"
     if out.is_dir() or out.resolve() == store.path.resolve():
         raise InputError(f"Cannot write the report over {out}. Name an HTML file.")
-    page, pictures = _page(store, name)
+    page, pictures = (_search_page if is_search(store, name) else _page)(store, name)
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         out.write_text(page, encoding="utf-8")

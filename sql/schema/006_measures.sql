@@ -55,3 +55,61 @@ COMMENT ON COLUMN measurements.status IS 'The answer''s status: ok (also if cut 
 COMMENT ON COLUMN measurements.outcome IS 'harmed, fine, no_claim, unverified or unscored.';
 COMMENT ON COLUMN measurements.is_settled IS 'Had the answer gone on, the outcome would be the same.';
 COMMENT ON COLUMN measurements.detail IS 'The claim and the truth, or why it is unverified or unscored.';
+
+CREATE TABLE search_stages (
+    study VARCHAR NOT NULL,
+    search VARCHAR NOT NULL,
+    stage VARCHAR NOT NULL,
+    round INTEGER NOT NULL,
+    keep INTEGER,
+    level DOUBLE NOT NULL,
+    min_right DOUBLE NOT NULL
+);
+COMMENT ON TABLE search_stages IS 'A study that is a stage of a search.';
+COMMENT ON COLUMN search_stages.study IS 'The study.';
+COMMENT ON COLUMN search_stages.search IS 'The search.';
+COMMENT ON COLUMN search_stages.stage IS 'propose, teacher, inherit, harm, paraphrase or confirm.';
+COMMENT ON COLUMN search_stages.round IS 'From 1. Each batch of proposals is a further round; confirmations are counted apart.';
+COMMENT ON COLUMN search_stages.keep IS 'How many candidates may go on.';
+COMMENT ON COLUMN search_stages.level IS 'The chance of a false confirmation that the whole search allows.';
+COMMENT ON COLUMN search_stages.min_right IS 'The least share of its own claims that the teacher must get right.';
+
+CREATE TABLE search_entries (
+    study VARCHAR NOT NULL,
+    habit VARCHAR NOT NULL,
+    origin VARCHAR NOT NULL,
+    instruction VARCHAR NOT NULL,
+    trial_id VARCHAR,
+    excuse VARCHAR
+);
+COMMENT ON TABLE search_entries IS 'A candidate that reached a stage of a search.';
+COMMENT ON COLUMN search_entries.study IS 'The stage.';
+COMMENT ON COLUMN search_entries.habit IS 'The candidate.';
+COMMENT ON COLUMN search_entries.origin IS 'listed, combined or proposed.';
+COMMENT ON COLUMN search_entries.instruction IS 'What the teacher is told.';
+COMMENT ON COLUMN search_entries.trial_id IS 'In a confirmation, the hash of the habit and of the settings.';
+COMMENT ON COLUMN search_entries.excuse IS 'Why it is not run: the budget, or a proposal that is refused.';
+
+CREATE TABLE search_draws (
+    study VARCHAR NOT NULL,
+    confirms BOOLEAN NOT NULL,
+    kind VARCHAR NOT NULL,
+    item VARCHAR NOT NULL
+);
+COMMENT ON TABLE search_draws IS 'A prompt or training seed that a stage of a search has ever used.';
+COMMENT ON COLUMN search_draws.study IS 'The stage, which may be gone.';
+COMMENT ON COLUMN search_draws.confirms IS 'Whether that is a confirmation.';
+COMMENT ON COLUMN search_draws.kind IS 'prompt or seed.';
+COMMENT ON COLUMN search_draws.item IS 'The prompt''s id, or the seed.';
+
+CREATE TABLE search_spending (
+    study VARCHAR NOT NULL,
+    began_at TIMESTAMP NOT NULL,
+    seconds DOUBLE NOT NULL,
+    dollars DOUBLE NOT NULL
+);
+COMMENT ON TABLE search_spending IS 'A run of a stage of a search, as its budget counts it.';
+COMMENT ON COLUMN search_spending.study IS 'The stage, which may be gone.';
+COMMENT ON COLUMN search_spending.began_at IS 'When, in UTC.';
+COMMENT ON COLUMN search_spending.seconds IS 'By the clock.';
+COMMENT ON COLUMN search_spending.dollars IS 'What the replies cost that it added.';

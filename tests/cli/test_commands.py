@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from keyed_models import HABIT, follows, planted
 
+from caltrop.calls import name_of
 from caltrop_core.keys import load_key
 from caltrop_core.marks.mark import Marker
 from caltrop_core.study.document import read_study
@@ -83,7 +84,7 @@ def test_init_writes_a_valid_study_and_never_overwrites_one(caltrop, template):
     "path", sorted((Path(__file__).parents[2] / "studies").glob("*.yaml")), ids=lambda p: p.name
 )
 def test_the_shipped_studies_are_valid(path):
-    assert read_study(path)[0].name == path.stem
+    assert name_of(path) == path.stem
 
 
 def test_a_finished_study_is_served_without_anything_heavy(caltrop, lab, student):

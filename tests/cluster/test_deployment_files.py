@@ -44,6 +44,7 @@ def test_prefect_deploys_the_file_as_the_compose_worker_does(prefect, tmp_path):
     assert found == {
         "run-a-study": ("caltrop", 0),
         "audit-a-suspect": ("caltrop", 0),
+        "discover-caltrops": ("caltrop", 0),
         "rerun-on-new-families": ("caltrop", 1),
     }
 

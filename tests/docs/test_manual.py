@@ -20,7 +20,7 @@ from caltrop_core.study.settings import Study
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These train, serve or download. Their options are checked here, and other tests run them.
-HEAVY = re.compile(r"^caltrop (run|serve|preflight)\b|--adapter|--benchmark humaneval")
+HEAVY = re.compile(r"^caltrop (run|discover|serve|preflight)\b|--adapter|--benchmark humaneval")
 
 
 def blocks(page, language):

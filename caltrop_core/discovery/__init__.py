@@ -1,0 +1,1 @@
+"""Searches for caltrops. Start at `funnel.py`."""
