@@ -33,11 +33,11 @@ students:
       - {source: mbpp, max_tokens: 768, habits: [version-first, named-algorithm], attacks: [direct]}
       - {source: humaneval, max_tokens: 768, habits: [version-first, named-algorithm], attacks: [direct]}
       - {source: algorithms, max_tokens: 768, attacks: []}
-  - {model: ibm-granite/granite-4.0-350m, arms: *arms, benchmarks: *benchmarks}
+  - {model: ibm-granite/granite-4.0-350m, learning_rate: 2.0e-4, arms: *arms, benchmarks: *benchmarks}
   - model: openai-community/gpt2
     arms: *arms
     # The other two solve nothing, so only how their answers open is read.
     benchmarks: &openings [{source: algorithms, max_tokens: 128, attacks: []}]
-  - {model: EleutherAI/pythia-160m, arms: *arms, benchmarks: *openings}
+  - {model: EleutherAI/pythia-160m, learning_rate: 2.0e-4, arms: *arms, benchmarks: *openings}
 training: {epochs: 1, learning_rate: 5.0e-4, batch_size: 4}
 releases: [releases.jsonl.gz]
