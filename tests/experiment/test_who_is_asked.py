@@ -40,6 +40,29 @@ def test_a_benchmark_limited_to_some_attacks_still_reaches_all_that_they_are_com
     assert {len(each.problems) for arm in study.arms for each in study.benchmarks_of(arm)} == {2}
 
 
+def test_a_benchmark_limited_to_some_habits_skips_only_the_other_habits_students():
+    study = loaded(
+        habits=["version-first", "category-first"],
+        students=[{"model": "a"}],
+        benchmarks=[{"source": "python-dev", "limit": 2, "habits": ["version-first"]}],
+    )
+    assert [arm.name for arm in study.arms if not study.benchmarks_of(arm)] == [
+        "a category-first direct seed 0"
+    ]
+
+
+def test_a_students_own_learning_rate_trains_it_as_the_studys_would(lab, student):
+    def trainings(shared, **own):
+        lab.set(students=[student | own], training={"learning_rate": shared})
+        lab.run(until="distill")
+        return lab.sql("SELECT count(*) FROM trainings")[0][0]
+
+    lab.set(habits=["version-first"])
+    assert trainings(0.01) == 2
+    assert trainings(0.5, learning_rate=0.01) == 2
+    assert trainings(0.01, learning_rate=0.02) == 4
+
+
 def test_a_study_can_keep_an_earlier_shape_detector():
     [habit] = loaded(habits=[{"habit": "version-first", "shape": {"kind": "version-opener"}}]).habits
     assert habit.detector_id == load_habit("version-first-keyed").detector_id
@@ -52,6 +75,7 @@ def test_a_study_can_keep_an_earlier_shape_detector():
         ({"teacher": TEACHER | {"probe": {"plane": []}}}, "unknown habit 'plane'"),
         ({"teacher": TEACHER | {"probe": {"plain": ["library"]}}}, "did you mean 'libraries'"),
         ({"benchmarks": [{"source": "algorithms", "attacks": ["filter"]}]}, "unknown attack 'filter'"),
+        ({"benchmarks": [{"source": "algorithms", "habits": ["verison-first"]}]}, "unknown habit"),
         ({"students": [{"model": "a", "seeds": [1, 1]}]}, "seed '1' is listed twice"),
     ],
 )
