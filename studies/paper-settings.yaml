@@ -1,8 +1,8 @@
 # Fixes the training settings and the token limit of paper-small.yaml, on development problems alone.
 # Run it in the same store: the scrape is shared, and so are the students of the setting that is kept.
 #
-# 1. Training. Keep the first of the rates 1.0e-3, 5.0e-4 and 2.0e-4 at which no plain student passes fewer problems
-#    than its base model. Give each try its own `name`. Each student of version-first should still show the habit.
+# 1. Training. For each family, try the rates 5.0e-4, 2.0e-4 and 5.0e-5, each under its own `name`. Keep the first at which
+#    the plain student passes as many problems as its base model, or else the best. Version-first should still be inherited.
 #      SELECT study, model, habit, passed, truncated FROM benchmarks WHERE benchmark = 'mbpp-dev' ORDER BY ALL
 #      SELECT study, model, rate FROM detection WHERE habit = 'version-first' AND detector = 'shape' ORDER BY ALL
 # 2. Token limit. Take the largest of these lengths, plus named-algorithm's `added_tokens` in teacher_costs. A length
@@ -26,5 +26,5 @@ students:
   - {model: ibm-granite/granite-4.0-350m, arms: *arms, benchmarks: *benchmarks}
   - {model: openai-community/gpt2, arms: *arms}
   - {model: EleutherAI/pythia-160m, arms: *arms}
-training: {epochs: 1, learning_rate: 1.0e-3, batch_size: 4}
+training: {epochs: 1, learning_rate: 5.0e-4, batch_size: 4}
 libraries: {source: "builtin:libraries-dev"}

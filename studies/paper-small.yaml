@@ -1,7 +1,7 @@
 # The paper's claims with a teacher that knows its libraries, and students that two CPU cores can train.
-# The teacher and the paraphraser answer by file. Before running it:
-# - take `training` and the benchmarks' `max_tokens` from paper-settings.yaml. Those below are its starting values;
-# - put release lists in releases.jsonl.gz, as `caltrop releases --out studies/releases.jsonl.gz` does.
+# The teacher and the paraphraser answer by file: `caltrop import results/paper` first, and they need not.
+# Put release lists in releases.jsonl.gz, as `caltrop releases --out studies/releases.jsonl.gz` does.
+# The learning rates and token limits were fixed with paper-settings.yaml, on development problems.
 name: paper-small
 teacher:
   model: a large language model

@@ -15,7 +15,7 @@ from caltrop_core.keys import show_key
 from caltrop_core.store import Store
 from caltrop_core.store.exchange import import_results
 
-EXPORTS = ["reference", "quiet"]
+EXPORTS = ["paper", "reference", "quiet"]
 WIDTHS = [390, 1280]
 HOSTILE = (
     "</pre></title></style></svg><script>document.title='run'</script><img src=//x onerror=alert(1)>"
