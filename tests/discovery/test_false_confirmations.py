@@ -27,7 +27,7 @@ INSERT INTO search_entries SELECT study, habit, 'listed', '', NULL, NULL FROM en
 INSERT INTO search_draws SELECT DISTINCT study, '{stage}' = 'confirm', draw[1], draw[2]
     FROM entered, (SELECT unnest({drawn}) AS draw);
 INSERT INTO studies SELECT DISTINCT study, '{{}}', 'rules', 0.05 FROM entered;
-INSERT INTO habits SELECT study, habit, '', ['coin'] FROM entered;
+INSERT INTO habits SELECT study, habit, '', ['coin'], NULL FROM entered;
 INSERT INTO habit_measures SELECT study, habit, 'coin', 'probe', 'errors' FROM entered;
 INSERT INTO arms SELECT study, arm, role, role, habit, attack, seed, 'done', NULL FROM own;
 
