@@ -1,4 +1,5 @@
 import gc
+import os
 import sys
 from pathlib import Path
 
@@ -9,6 +10,8 @@ import caltrop_core  # noqa: F401  (switches telemetry off before any test impor
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+# A worker of xdist inherits it, and commands would then wrap their errors.
+os.environ.pop("COLUMNS", None)
 
 
 @pytest.fixture(autouse=True)

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
 
 import httpx
@@ -12,6 +13,18 @@ from runs import free_port, wait_until
 
 FINAL = ("COMPLETED", "FAILED", "CRASHED", "CANCELLED")
 STUDY, AUDIT, RERUN = "study/run-a-study", "audit/audit-a-suspect", "families/rerun-on-new-families"
+
+
+class Patient(httpx.HTTPTransport):
+    """Prefect answers 503 while its database is busy, and its own client then asks again."""
+
+    def handle_request(self, request):
+        for _ in range(20):
+            if (response := super().handle_request(request)).status_code != 503:
+                break
+            response.read()
+            time.sleep(0.5)
+        return response
 
 
 class Served:
@@ -36,7 +49,8 @@ class Served:
         assert ready, self.log.read_text()
         self.url = json.loads(ready)["url"]
         self.password = (self.lab.store.folder / "prefect/password").read_text()
-        self.api = httpx.Client(base_url=f"{self.url}/api", auth=tuple(self.password.split(":")), timeout=120)
+        auth = tuple(self.password.split(":"))
+        self.api = httpx.Client(base_url=f"{self.url}/api", auth=auth, timeout=120, transport=Patient())
         return self
 
     def stop(self, how=signal.SIGINT):

@@ -24,6 +24,7 @@ class Machine:
         self.log.touch()
         self.add("id", "echo 1000")
         self.add("python3")
+        self.add("chromium")
         self.add("../.venv/bin/python", f'[ "$1" != -c ] || exec {sys.executable} "$@"')
         for name in ("pip", "pytest", "caltrop"):
             self.add(f"../.venv/bin/{name}", "bwrap --version")
@@ -82,6 +83,19 @@ def test_a_bubblewrap_that_cannot_start_stops_the_tests_but_not_a_study_that_run
     assert "no namespace" in done.stderr
     assert "pytest" not in machine.log.read_text()
     assert machine.make("quickstart").returncode == 0
+
+
+@pytest.mark.parametrize(("user", "installer"), [(0, "apt-get"), (1000, "playwright")])
+def test_chromium_comes_from_the_system_or_else_from_playwright(machine, user, installer):
+    (machine.bin / "chromium").rename(machine.folder / "chromium")
+    machine.add("id", f"echo {user}")
+    machine.add("apt-get", f'[ "$1" = update ] || {LN} -s {machine.folder}/chromium {machine.bin}')
+    machine.add("../.venv/bin/playwright")
+    (machine.bin / "bwrap").symlink_to(BWRAP)
+    done = machine.make("test")
+    assert done.returncode == 0, done.stderr
+    lines = machine.log.read_text().splitlines()
+    assert [line.split()[0] for line in lines if "chromium" in line] == [installer]
 
 
 def test_ci_runs_nothing_but_make():

@@ -7,8 +7,11 @@ from sample_store import whole_study
 ROOT = Path(__file__).parents[2]
 EXAMPLES = sorted((ROOT / "sql" / "examples").glob("*.sql"))
 VIEWS = [path.stem for path in sorted((ROOT / "sql" / "views").glob("*.sql"))]
-# Whole studies fill these, in tests/experiment and in results/.
+# Whole studies fill these, in tests/experiment, tests/discovery and results/.
 NOT_IN_THE_SAMPLE = (
+    "candidates",
+    "reused_draws",
+    "search_costs",
     "choice_rates",
     "evidence_by_rows",
     "broken_students",
