@@ -1,5 +1,6 @@
 import gc
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -19,6 +20,25 @@ def quick_collections():
     """Each training collects garbage several times, which would walk all that PyTorch has imported."""
     gc.collect()
     gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_stores(tmp_path_factory):
+    """Making the views takes a second, so each new store of this process starts as a copy of the first."""
+    from caltrop_core.store.database import Database
+
+    with (first := Database(tmp_path_factory.mktemp("empty"))).writing():
+        pass
+    connect = Database._connect
+
+    def connect_to_a_copy(self, *, read_only, **settings):
+        if not (read_only or self.path.exists()):
+            shutil.copyfile(first.path, self.path)
+        return connect(self, read_only=read_only, **settings)
+
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setattr(Database, "_connect", connect_to_a_copy)
+        yield
 
 
 @pytest.fixture(scope="session")
