@@ -1,4 +1,4 @@
-# A search of 28 habits with a teacher that knows Python, sized for an hour and a half of one core.
+# A search of 28 habits with a teacher that knows Python, sized for two hours of one core.
 # The teacher and the paraphraser answer by file, so the search stops and waits four times. See docs/discover.md.
 name: discover
 study:
